@@ -5,9 +5,9 @@
 #include "cli/help.hpp"
 #include "cli/output.hpp"
 #include "cli/parser.hpp"
-#include "platform/console.hpp"
 #include "support/strings.hpp"
 #include "support/unicode.hpp"
+#include "terminal/console.hpp"
 #include "view/language.hpp"
 
 namespace gpuscope::app {
@@ -60,7 +60,7 @@ bool is_translated(const Command& command) {
 
 void choose_language(const Command& command, const Arguments& arguments) {
   const std::optional<std::string> asked = arguments.text("--lang");
-  const std::optional<Language> language = language_named(asked.value_or(platform::locale_name()));
+  const std::optional<Language> language = language_named(asked.value_or(terminal::locale_name()));
   if (asked && !language)
     throw std::invalid_argument("--lang: " + in_quotes(*asked) + " is not one of en, zh-CN, zh-TW");
   if (language && is_translated(command)) set_language(*language);
@@ -93,7 +93,7 @@ int dispatch(std::vector<std::string> words) {
 
 int run_program(int argc, char** argv) {
   try {
-    return dispatch(platform::start_program(argc, argv));
+    return dispatch(terminal::start_program(argc, argv));
   } catch (const Failure& failure) {
     notify(failure.what());
     return failure.status();
@@ -112,4 +112,4 @@ int run_program(int argc, char** argv) {
 }  // namespace
 }  // namespace gpuscope::app
 
-int main(int argc, char** argv) { gpuscope::platform::leave_program(gpuscope::app::run_program(argc, argv)); }
+int main(int argc, char** argv) { gpuscope::terminal::leave_program(gpuscope::app::run_program(argc, argv)); }

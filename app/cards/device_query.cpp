@@ -3,10 +3,10 @@
 
 #include "cards/info_view.hpp"
 #include "cards/pattern.hpp"
-#include "catalog/card_json.hpp"
 #include "catalog/table.hpp"
 #include "embedded/device_query_txt.hpp"
 #include "platform/host.hpp"
+#include "properties/card_json.hpp"
 #include "support/format.hpp"
 
 // Scripts grep this layout, so its wording and spacing are the sample's, oddities included.

@@ -4,8 +4,8 @@
 
 #include "cards/pattern.hpp"
 #include "cards/sheet.hpp"
-#include "catalog/card_json.hpp"
 #include "catalog/table.hpp"
+#include "properties/card_json.hpp"
 #include "support/strings.hpp"
 #include "support/unicode.hpp"
 #include "view/language.hpp"

@@ -1,14 +1,14 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "platform/child_process.hpp"
+#include "terminal/foreground.hpp"
 
 namespace gpuscope::app {
 
 /// Runs the `-- CMD...` of a command. One that cannot start ends the program with a shell's status, 126 or 127.
 inline platform::ExitStatus run_trailing_command(const platform::ChildOptions& options) {
   try {
-    return platform::run_in_foreground(options);
+    return terminal::run_in_foreground(options);
   } catch (const platform::StartError& error) {
     throw Failure(error.status(), error.what());
   }

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "cli/output.hpp"
-#include "platform/console.hpp"
 #include "support/strings.hpp"
+#include "terminal/console.hpp"
 
 namespace gpuscope::app {
 
@@ -37,7 +37,7 @@ Snapshot sample_once(System& system) {
            gpu.decoder_percent.reason() == Reason::needs_window;
   });
   if (!needs_window || snapshot.replay) return snapshot;
-  platform::sleep_unless_stopped(std::chrono::steady_clock::now() + std::chrono::milliseconds(200));
+  terminal::sleep_unless_stopped(std::chrono::steady_clock::now() + std::chrono::milliseconds(200));
   return system.sample();
 }
 

@@ -1,15 +1,15 @@
 #include "cli/output.hpp"
 
-#include "platform/console.hpp"
 #include "platform/environment.hpp"
 #include "support/strings.hpp"
 #include "support/unicode.hpp"
+#include "terminal/console.hpp"
 
 namespace gpuscope::app {
 
 Output::Output(const Arguments& arguments)
     : path_(arguments.text("--output").value_or("-")),
-      is_terminal_(path_ == "-" && platform::is_terminal(platform::Stream::output)),
+      is_terminal_(path_ == "-" && terminal::is_terminal(terminal::Stream::output)),
       style_(choose_style(arguments, is_terminal_)) {
   std::vector<std::string> inputs = arguments.texts("--replay");
   inputs.insert(inputs.end(), arguments.operands.begin(), arguments.operands.end());
@@ -31,8 +31,8 @@ Style choose_style(const Arguments& arguments, bool on_terminal) {
       platform::environment("NO_COLOR").value_or("").empty() && platform::environment("TERM") != "dumb";
   Style style;
   style.color = when == "always" || (when == "auto" && on_terminal && welcome);
-  style.unicode = platform::terminal_shows_unicode();
-  if (const auto size = on_terminal ? platform::terminal_size(platform::Stream::output) : std::nullopt) {
+  style.unicode = terminal::terminal_shows_unicode();
+  if (const auto size = on_terminal ? terminal::terminal_size(terminal::Stream::output) : std::nullopt) {
     style.columns = static_cast<std::size_t>(size->columns);
   }
   return style;
@@ -41,7 +41,7 @@ Style choose_style(const Arguments& arguments, bool on_terminal) {
 void notify(std::string_view message) {
   std::string text = "gpuscope: ";
   for (const std::string_view line : split(message, '\n')) text += plain_text(line) + '\n';
-  platform::write_standard_error(text);
+  terminal::write_standard_error(text);
 }
 
 }  // namespace gpuscope::app

@@ -1,10 +1,10 @@
 #include "cards/info_view.hpp"
-#include "catalog/card_json.hpp"
 #include "cli/command.hpp"
 #include "cli/monitoring.hpp"
 #include "cli/output.hpp"
-#include "cuda/inventory.hpp"
 #include "platform/host.hpp"
+#include "properties/card_json.hpp"
+#include "properties/inventory.hpp"
 #include "view/language.hpp"
 
 namespace gpuscope::app {

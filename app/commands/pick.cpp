@@ -60,7 +60,7 @@ int run_on_picked(Pick& picked, const Arguments& arguments, const std::string& n
   if (arguments.text("--as") == "index") child.environment.emplace_back("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
   const platform::ExitStatus status = run_trailing_command(child);
   picked.reservation.release();
-  return platform::pass_status_on(status);
+  return terminal::pass_status_on(status);
 }
 
 int run_pick(const Arguments& arguments) {

@@ -4,11 +4,11 @@
 #include "cli/monitoring.hpp"
 #include "cli/output.hpp"
 #include "cli/unused_options.hpp"
-#include "platform/console.hpp"
 #include "record/recording_file.hpp"
 #include "report/summary_text.hpp"
 #include "support/timestamps.hpp"
 #include "support/unicode.hpp"
+#include "terminal/console.hpp"
 
 namespace gpuscope::app {
 namespace {
@@ -42,7 +42,7 @@ std::uint64_t keep_recording(System& system, const RecordPlan& plan, RecordingFi
     if (plan.duration && tick - start >= *plan.duration) break;
     tick = next_tick(tick, plan.interval);
     if (plan.duration) tick = std::min(tick, start + *plan.duration);
-    if (!platform::sleep_unless_stopped(tick)) break;
+    if (!terminal::sleep_unless_stopped(tick)) break;
     file.append(system.sample());
   }
   return written;
@@ -60,10 +60,10 @@ int run_record(const Arguments& arguments) {
   const Snapshot first = system.sample();
   require_usable_gpu(first);
   notify_problems(first);
-  platform::catch_stop_requests();
+  terminal::catch_stop_requests();
   file.append(first);
 
-  const bool watched = *path != "-" && platform::is_terminal(platform::Stream::error);
+  const bool watched = *path != "-" && terminal::is_terminal(terminal::Stream::error);
   if (watched && !plan.count && !plan.duration) notify("recording to " + in_quotes(*path) + "; Ctrl-C stops");
   const std::uint64_t written = keep_recording(system, plan, file);
   if (watched) notify("wrote " + report::counted(written, "sample", "samples") + ". Next: gpuscope report " + *path);

@@ -2,9 +2,9 @@
 
 #include "cli/output.hpp"
 #include "cli/unused_options.hpp"
-#include "monitor/readings.hpp"
 #include "report/recording_input.hpp"
 #include "report/report_csv.hpp"
+#include "snapshot/readings.hpp"
 #include "status/csv_rows.hpp"
 
 namespace gpuscope::app {

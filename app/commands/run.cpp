@@ -6,10 +6,10 @@
 #include "cli/monitoring.hpp"
 #include "cli/output.hpp"
 #include "cli/unused_options.hpp"
-#include "platform/console.hpp"
 #include "record/recording_file.hpp"
 #include "run/measured_run.hpp"
 #include "support/unicode.hpp"
+#include "terminal/console.hpp"
 
 namespace gpuscope::app {
 namespace {
@@ -74,10 +74,10 @@ bool deliver_summary(const MeasuredRun& run, const Arguments& arguments, Output&
       notify(error.what());
     }
   }
-  Style style = choose_style(arguments, platform::is_terminal(platform::Stream::error));
-  if (const auto size = platform::terminal_size(platform::Stream::error))
+  Style style = choose_style(arguments, terminal::is_terminal(terminal::Stream::error));
+  if (const auto size = terminal::terminal_size(terminal::Stream::error))
     style.columns = static_cast<std::size_t>(size->columns);
-  platform::write_standard_error(render(style));
+  terminal::write_standard_error(render(style));
   return !arguments.has("--output");
 }
 
@@ -102,7 +102,7 @@ int run_measured(const Arguments& arguments) {
   } catch (const std::exception& error) {
     notify(error.what());
   }
-  return run.status.succeeded() && !all_written ? exit_bad_input : platform::pass_status_on(run.status);
+  return run.status.succeeded() && !all_written ? exit_bad_input : terminal::pass_status_on(run.status);
 }
 
 }  // namespace

@@ -2,11 +2,11 @@
 #include "cli/monitoring.hpp"
 #include "cli/output.hpp"
 #include "cli/unused_options.hpp"
-#include "platform/console.hpp"
 #include "serve/http_server.hpp"
 #include "serve/publisher.hpp"
 #include "serve/routes.hpp"
 #include "support/format.hpp"
+#include "terminal/console.hpp"
 
 namespace gpuscope::app {
 namespace {
@@ -26,7 +26,7 @@ int run_serve(const Arguments& arguments) {
   using namespace std::chrono_literals;
   const serve::Address address = arguments.parsed("--listen", serve::parse_address).value_or(serve::Address{});
   const Options options = serve_options(arguments);
-  platform::catch_stop_requests();
+  terminal::catch_stop_requests();
   const serve::Publisher publisher(
       options, {arguments.interval("--interval").value_or(1s), options.timeout, arguments.has("--dcgm-names")});
   // With a healthy driver the first scrape then has readings. A slow one does not keep the port shut.
@@ -39,7 +39,7 @@ int run_serve(const Arguments& arguments) {
   const bool replay = options.demo || !options.replay_file.empty();
   notify(format_text("serving {}http://{}/metrics", replay ? "a replay at " : "", server.address().text()));
   if (!server.is_loopback()) notify("whoever reaches this address can read the names of users and processes");
-  while (!platform::stop_requested()) {
+  while (!terminal::stop_requested()) {
     server.serve_for(200ms);
     publisher.check();
   }

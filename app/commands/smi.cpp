@@ -1,11 +1,11 @@
 #include "cli/help.hpp"
 #include "cli/monitoring.hpp"
 #include "cli/output.hpp"
-#include "platform/console.hpp"
 #include "smi/answers.hpp"
 #include "smi/verdict.hpp"
 #include "support/timestamps.hpp"
 #include "support/unicode.hpp"
+#include "terminal/console.hpp"
 
 namespace gpuscope::app {
 
@@ -27,7 +27,7 @@ void open_smi_output(std::optional<platform::OutputFile>& output, const std::str
 }
 
 int smi_query(const smi::Request& request) {
-  if (request.loop) platform::catch_stop_requests();
+  if (request.loop) terminal::catch_stop_requests();
   System& system = open_system(smi::options_for(request));
   Snapshot snapshot = sample_once(system);
   std::optional<platform::OutputFile> output;
@@ -45,7 +45,7 @@ int smi_query(const smi::Request& request) {
     }
     output->write(text);
     if (request.loop) tick = next_tick(tick, *request.loop);
-    if (!request.loop || !platform::sleep_unless_stopped(tick)) return smi::exit_status(snapshot, gpus);
+    if (!request.loop || !terminal::sleep_unless_stopped(tick)) return smi::exit_status(snapshot, gpus);
     snapshot = system.sample();
   }
 }

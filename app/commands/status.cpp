@@ -1,8 +1,8 @@
 #include "cli/monitoring.hpp"
 #include "cli/output.hpp"
-#include "platform/console.hpp"
 #include "status/printer.hpp"
 #include "support/timestamps.hpp"
+#include "terminal/console.hpp"
 
 namespace gpuscope::app {
 namespace {
@@ -34,7 +34,7 @@ int run_status(const Arguments& arguments) {
   };
   const Snapshot first = window ? system.sample_over(*window) : sample_once(system);
   check_selection(first);
-  if (watch) platform::catch_stop_requests();
+  if (watch) terminal::catch_stop_requests();
   print(first);
   require_usable_gpu(first);
   notify_problems(first);
@@ -42,7 +42,7 @@ int run_status(const Arguments& arguments) {
   auto tick = std::chrono::steady_clock::now();
   for (std::uint64_t round = 1; round < rounds && !system.finished(); ++round) {
     tick = next_tick(tick, *watch);
-    if (!platform::sleep_unless_stopped(tick)) break;
+    if (!terminal::sleep_unless_stopped(tick)) break;
     print(system.sample());
   }
   return exit_done;

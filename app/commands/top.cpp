@@ -3,7 +3,7 @@
 #include "cli/monitoring.hpp"
 #include "cli/unused_options.hpp"
 #include "platform/environment.hpp"
-#include "platform/full_screen.hpp"
+#include "terminal/full_screen.hpp"
 #include "top/modes.hpp"
 #include "top/probe.hpp"
 
@@ -47,7 +47,7 @@ int run_top(const Arguments& arguments) {
   } else {
     settings.view.theme = top_choice<top::Theme>(top_themes(), theme);
   }
-  const bool interactive = output.is_terminal() && !settings.json && platform::FullScreen::available();
+  const bool interactive = output.is_terminal() && !settings.json && terminal::FullScreen::available();
   return (interactive ? top::run_interactive : top::run_plain)(std::move(settings), output);
 }
 

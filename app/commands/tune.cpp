@@ -4,9 +4,9 @@
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/unused_options.hpp"
-#include "platform/console.hpp"
 #include "platform/files.hpp"
 #include "support/format.hpp"
+#include "terminal/console.hpp"
 #include "tune/session.hpp"
 
 namespace gpuscope::app {
@@ -68,7 +68,7 @@ void write_tune_report(Output& output, const std::string& text) {
   try {
     output.write(text);
   } catch (const std::system_error& error) {
-    if (error.code() != std::errc::broken_pipe) platform::write_standard_error(text);
+    if (error.code() != std::errc::broken_pipe) terminal::write_standard_error(text);
     throw;
   }
 }

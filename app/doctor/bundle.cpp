@@ -5,7 +5,7 @@
 #include "doctor/anonymous.hpp"
 #include "doctor/capture.hpp"
 #include "doctor/in_time.hpp"
-#include "recording/snapshot_json.hpp"
+#include "snapshot/snapshot_json.hpp"
 #include "support/format.hpp"
 
 namespace gpuscope::app::doctor {

@@ -5,7 +5,7 @@
 #include "doctor/anonymous.hpp"
 #include "platform/files.hpp"
 #include "platform/processes.hpp"
-#include "sources/nvml/pci_cards.hpp"
+#include "sources/pci_cards.hpp"
 #include "sources/sleep_guard.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
@@ -51,7 +51,7 @@ class Capture {
     copy_matching("", machine_files);
     copy_link("proc/self/ns/pid");
     copy_gpu_thermal_zones();
-    for (const nvml::PciCard& card : nvml::cards_of_any_vendor()) copy_pci_card(card);
+    for (const sources::PciCard& card : sources::cards_of_any_vendor()) copy_pci_card(card);
     for (const std::string& node : names_in("sys/class/drm")) copy_drm_node(node, ask_cards);
     for (const std::uint32_t pid : platform::list_pids(root_)) copy_descriptors(pid);
     for (const std::string& name : names_in("sys/class/kfd/kfd/proc")) {
@@ -102,7 +102,7 @@ class Capture {
     }
   }
 
-  void copy_pci_card(const nvml::PciCard& card) {
+  void copy_pci_card(const sources::PciCard& card) {
     const std::string folder = "sys/bus/pci/devices/" + card.address;
     copy_matching(folder, quiet_device_files);
     if (card.driver.empty()) return;

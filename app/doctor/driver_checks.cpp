@@ -110,7 +110,7 @@ void report_problem(const Problem& problem, Findings& findings) {
 }  // namespace
 
 void check_pci_cards(const Evidence& evidence, Findings& findings) {
-  for (const nvml::PciCard& card : evidence.pci_cards) {
+  for (const sources::PciCard& card : evidence.pci_cards) {
     const std::string label = format_text("The card at {} ({})", card.address, card.pci_id);
     if (card.driver == "vfio-pci") {
       findings.note("pci_card", label + " is set aside for a virtual machine.");

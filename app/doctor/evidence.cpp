@@ -82,7 +82,7 @@ bool Evidence::has_device_file(std::string_view prefix) const {
 std::vector<const Gpu*> Evidence::cuda_gpus() const {
   std::vector<const Gpu*> gpus;
   for (const Gpu& gpu : snapshot.gpus) {
-    const bool on_nouveau = std::any_of(pci_cards.begin(), pci_cards.end(), [&](const nvml::PciCard& card) {
+    const bool on_nouveau = std::any_of(pci_cards.begin(), pci_cards.end(), [&](const sources::PciCard& card) {
       return card.driver == "nouveau" && card.address == gpu.pci_bus_id.value_or("");
     });
     if (gpu.vendor == "nvidia" && !on_nouveau) gpus.push_back(&gpu);
@@ -91,7 +91,7 @@ std::vector<const Gpu*> Evidence::cuda_gpus() const {
 }
 
 bool Evidence::expects_nvidia() const {
-  const auto wants_driver = [](const nvml::PciCard& card) { return card.needs_nvidia_driver(); };
+  const auto wants_driver = [](const sources::PciCard& card) { return card.needs_nvidia_driver(); };
   return !cuda_gpus().empty() || !module_version.empty() || has_device_file("/dev/nvidia") ||
          std::any_of(pci_cards.begin(), pci_cards.end(), wants_driver);
 }
@@ -106,7 +106,7 @@ Evidence gather_evidence(Snapshot snapshot, std::chrono::milliseconds patience) 
   evidence.own_pid_namespace = !platform::in_host_pid_namespace(root);
   evidence.nvidia_visible_devices = platform::environment("NVIDIA_VISIBLE_DEVICES");
   evidence.module_version = nvml::kernel_module_version();
-  evidence.pci_cards = nvml::cards_of_any_vendor();
+  evidence.pci_cards = sources::cards_of_any_vendor();
   evidence.device_files = list_device_files(root);
   evidence.visibility = cuda::VisibilitySettings::from_environment();
   evidence.nvml = in_time(patience, search_nvml).value_or(LibrarySearch{.timed_out = true});

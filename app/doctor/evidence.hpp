@@ -7,11 +7,11 @@
 #include <string>
 #include <vector>
 
-#include "cuda/toolkit.hpp"
 #include "cuda/visible_devices.hpp"
 #include "platform/installation.hpp"
 #include "platform/shared_library.hpp"
-#include "sources/nvml/pci_cards.hpp"
+#include "sources/pci_cards.hpp"
+#include "toolkit/toolkit.hpp"
 
 // All that the checks judge. Gathering it wakes no GPU, does not load CUDA, and waits for nothing for ever.
 namespace gpuscope::app::doctor {
@@ -40,7 +40,7 @@ struct Evidence {
   std::string module_version;  ///< Of NVIDIA's loaded kernel module.
   LibrarySearch nvml;
   LibrarySearch cuda;
-  std::vector<nvml::PciCard> pci_cards;
+  std::vector<sources::PciCard> pci_cards;
   std::vector<DeviceFile> device_files;  ///< Those that exist.
   cuda::VisibilitySettings visibility;
   std::optional<cuda::Toolkit> toolkit;

@@ -4,12 +4,12 @@
 #include <stdexcept>
 
 #include "catalog/versions.hpp"
-#include "cuda/cuobjdump.hpp"
-#include "cuda/kernel_source.hpp"
-#include "cuda/nvrtc.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 #include "support/unicode.hpp"
+#include "toolkit/cuobjdump.hpp"
+#include "toolkit/kernel_source.hpp"
+#include "toolkit/nvrtc.hpp"
 
 namespace gpuscope::app {
 namespace {

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "cuda/card_choice.hpp"
 #include "plan/kernel_input.hpp"
+#include "properties/card_choice.hpp"
 
 // Everything that `plan` has to say, before it is drawn or written as JSON.
 namespace gpuscope::app {

@@ -2,7 +2,7 @@
 
 #include "launch/launch_json.hpp"
 #include "plan/wording.hpp"
-#include "recording/snapshot_json.hpp"
+#include "snapshot/snapshot_json.hpp"
 #include "support/strings.hpp"
 
 namespace gpuscope::app {

@@ -1,7 +1,7 @@
 #include "record/recording_file.hpp"
 
-#include "recording/snapshot_json.hpp"
-#include "support/line_reader.hpp"
+#include "platform/line_reader.hpp"
+#include "snapshot/snapshot_json.hpp"
 #include "support/strings.hpp"
 #include "support/unicode.hpp"
 

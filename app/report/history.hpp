@@ -7,7 +7,7 @@
 #include <map>
 #include <string>
 
-#include "recording/cadence.hpp"
+#include "snapshot/cadence.hpp"
 
 namespace gpuscope::app::report {
 

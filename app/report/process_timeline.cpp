@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "recording/cadence.hpp"
-#include "recording/tallies.hpp"
+#include "snapshot/cadence.hpp"
+#include "summary/tallies.hpp"
 
 namespace gpuscope::app::report {
 namespace {

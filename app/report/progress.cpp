@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "cli/output.hpp"
-#include "platform/console.hpp"
 #include "support/format.hpp"
+#include "terminal/console.hpp"
 #include "view/layout.hpp"
 #include "view/values.hpp"
 
@@ -30,11 +30,11 @@ void ReadProgress::update(std::uint64_t bytes_read) {
   }
   if (!in_place_) return notify(text);
   shown_width_ = std::max(shown_width_, text.size());
-  platform::write_standard_error('\r' + pad(text, shown_width_));
+  terminal::write_standard_error('\r' + pad(text, shown_width_));
 }
 
 void ReadProgress::clear() {
-  if (shown_width_ > 0) platform::write_standard_error('\r' + std::string(shown_width_, ' ') + '\r');
+  if (shown_width_ > 0) terminal::write_standard_error('\r' + std::string(shown_width_, ' ') + '\r');
   shown_width_ = 0;
 }
 

@@ -4,10 +4,10 @@
 
 #include "cli/output.hpp"
 #include "embedded/demo_jsonl.hpp"
-#include "platform/console.hpp"
-#include "recording/reader.hpp"
 #include "report/progress.hpp"
+#include "snapshot/reader.hpp"
 #include "support/unicode.hpp"
+#include "terminal/console.hpp"
 
 namespace gpuscope::app::report {
 namespace {
@@ -57,9 +57,9 @@ RecordingRead read_recording(const Arguments& arguments, const std::function<voi
   const std::optional<std::string> path = recording_path(arguments);
   // Rows that stream to the same terminal would run into the progress line.
   const bool rows_on_terminal =
-      arguments.has("--rows") && !arguments.has("--output") && platform::is_terminal(platform::Stream::output);
+      arguments.has("--rows") && !arguments.has("--output") && terminal::is_terminal(terminal::Stream::output);
   ReadProgress progress(path && path != "-" ? platform::regular_file_size(*path) : std::nullopt,
-                        platform::is_terminal(platform::Stream::error) && !rows_on_terminal);
+                        terminal::is_terminal(terminal::Stream::error) && !rows_on_terminal);
   recording::Reader reader(path ? LineReader::open(*path) : LineReader::over(embedded::demo_jsonl(), "the demo"),
                            [&](const std::string& warning) {
                              progress.clear();

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "recording/readings_object.hpp"
-#include "recording/summary_json.hpp"
+#include "snapshot/readings_object.hpp"
+#include "summary/summary_json.hpp"
 #include "support/timestamps.hpp"
 
 namespace gpuscope::app::report {

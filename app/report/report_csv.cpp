@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "recording/summary_json.hpp"
+#include "summary/summary_json.hpp"
 #include "support/strings.hpp"
 #include "view/csv.hpp"
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "recording/summary_json.hpp"
 #include "report/gpu_block.hpp"
 #include "report/summary_text.hpp"
+#include "summary/summary_json.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 #include "support/unicode.hpp"

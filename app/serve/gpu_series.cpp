@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <type_traits>
 
-#include "monitor/readings.hpp"
 #include "serve/series.hpp"
+#include "snapshot/readings.hpp"
 
 namespace gpuscope::app::serve {
 namespace {

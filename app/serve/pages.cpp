@@ -2,8 +2,8 @@
 
 #include <gpuscope/version.hpp>
 
-#include "recording/snapshot_json.hpp"
 #include "serve/series.hpp"
+#include "snapshot/snapshot_json.hpp"
 
 namespace gpuscope::app::serve {
 

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <type_traits>
 
-#include "monitor/readings.hpp"
+#include "snapshot/readings.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 #include "support/timestamps.hpp"

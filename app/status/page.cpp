@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "monitor/readings.hpp"
+#include "snapshot/readings.hpp"
 #include "status/gpu_table.hpp"
 #include "status/process_table.hpp"
 #include "support/strings.hpp"

@@ -1,7 +1,7 @@
 #include "status/printer.hpp"
 
 #include "platform/environment.hpp"
-#include "recording/snapshot_json.hpp"
+#include "snapshot/snapshot_json.hpp"
 #include "status/csv_rows.hpp"
 #include "status/page.hpp"
 #include "status/process_table.hpp"

@@ -95,7 +95,7 @@ void draw_question(const Canvas& canvas, const SignalQuestion& question) {
   std::vector<Line> lines{{{question.process, {.bold = true}}}, {}};
   for (std::size_t i = 0; i < question.choices.size(); ++i) {
     const bool chosen = i == question.chosen;
-    const platform::SignalChoice& choice = question.choices[i];
+    const terminal::SignalChoice& choice = question.choices[i];
     lines.push_back({{format_text("{} {:<11}{} ", chosen ? "›" : " ", choice.name, choice.effect),
                       {Ink::plain, chosen, chosen ? Ground::selected : Ground::none}}});
   }

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "monitor/readings.hpp"
+#include "snapshot/readings.hpp"
 #include "support/format.hpp"
 #include "top/gpu_text.hpp"
 #include "top/graph.hpp"

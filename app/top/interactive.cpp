@@ -1,14 +1,14 @@
 #include <algorithm>
 
 #include "cli/monitoring.hpp"
-#include "platform/console.hpp"
-#include "platform/full_screen.hpp"
 #include "support/format.hpp"
+#include "terminal/console.hpp"
+#include "terminal/full_screen.hpp"
 #include "top/controls.hpp"
-#include "top/feed.hpp"
 #include "top/modes.hpp"
 #include "top/painter.hpp"
 #include "top/process_list.hpp"
+#include "top/sample_thread.hpp"
 #include "top/screen.hpp"
 
 namespace gpuscope::app::top {
@@ -29,10 +29,10 @@ class Session {
         output_(output),
         view_(settings_.view),
         painter_(settings_.unicode),
-        feed_(settings_.options, settings_.interval) {}
+        sample_thread_(settings_.options, settings_.interval) {}
   /// The screen showed them only for a moment.
   ~Session() {
-    feed_.on_news(nullptr);
+    sample_thread_.on_news(nullptr);
     screen_.reset();
     for (const std::string& notice : notices_) notify(notice);
   }
@@ -40,18 +40,18 @@ class Session {
   Session& operator=(const Session&) = delete;
 
   void run() {
-    absorb(feed_.take(start_patience));
+    absorb(sample_thread_.take(start_patience));
     screen_.emplace();
-    feed_.on_news([this] { screen_->wake(); });
+    sample_thread_.on_news([this] { screen_->wake(); });
     if (settings_.asks_for_background) output_.write(background_question);
     do {
-      absorb(feed_.take());
+      absorb(sample_thread_.take());
       draw();
     } while (samples_ < settings_.count.value_or(UINT64_MAX) && respond());
   }
 
  private:
-  void absorb(Feed::News news) {
+  void absorb(SampleThread::News news) {
     for (std::string& notice : news.notices) {
       view_.message = notice;
       if (notices_.size() < most_notices_kept) notices_.push_back(std::move(notice));
@@ -75,7 +75,7 @@ class Session {
   void draw() {
     constexpr int largest = 1000;
     const auto [columns, rows] =
-        platform::terminal_size(platform::Stream::output).value_or(platform::TerminalSize{80, 24});
+        terminal::terminal_size(terminal::Stream::output).value_or(terminal::TerminalSize{80, 24});
     Grid frame = draw_screen(model_, view_, std::min(columns, largest), std::min(rows, largest));
     output_.write(painter_.paint(std::move(frame), view_.theme));
   }
@@ -85,7 +85,7 @@ class Session {
     const bool may_be_late = model_.started && !model_.overdue && !view_.paused && !model_.sample.snapshot.replay;
     std::optional<Clock::time_point> deadline = may_be_late ? std::optional(late_at_) : std::nullopt;
     if (keys_.undecided()) deadline = escape_at_;
-    const platform::FullScreen::Events events = screen_->wait(deadline);
+    const terminal::FullScreen::Events events = screen_->wait(deadline);
     if (events.ended) return false;
     if (events.spoiled) painter_.forget();
     const Clock::time_point now = Clock::now();
@@ -93,7 +93,7 @@ class Session {
     for (const Key& key : now < escape_at_ ? keys_.decode(events.input) : keys_.settle()) {
       if (!carry_out(handle_key(key, model_, view_))) return false;
     }
-    feed_.steer(view_.paused, !view_.focus.empty());
+    sample_thread_.steer(view_.paused, !view_.focus.empty());
     if (may_be_late) {
       model_.overdue = now >= late_at_;
     } else {
@@ -120,12 +120,12 @@ class Session {
     target_.emplace(process.pid, model_.sample.began_at);
     view_.question = {
         format_text("{} of {}: {}", process.pid, process.user.value_or("an unknown user"), command_text(process)),
-        platform::signal_choices()};
+        terminal::signal_choices()};
     view_.dialog = Dialog::signal;
   }
 
   void send_signal() {
-    const platform::SignalChoice& choice = view_.question.choices.at(view_.question.chosen);
+    const terminal::SignalChoice& choice = view_.question.choices.at(view_.question.chosen);
     target_.value().send(choice);
     view_.message = format_text("Sent {} to process {}.", choice.name, view_.selected->pid);
   }
@@ -136,9 +136,9 @@ class Session {
   View view_;
   Painter painter_;
   KeyDecoder keys_;
-  Feed feed_;
-  std::optional<platform::FullScreen> screen_;
-  std::optional<platform::SignalTarget> target_;
+  SampleThread sample_thread_;
+  std::optional<terminal::FullScreen> screen_;
+  std::optional<terminal::SignalTarget> target_;
   std::vector<std::string> notices_;
   std::uint64_t samples_ = 0;
   Clock::time_point late_at_;

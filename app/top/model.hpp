@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "platform/host_load.hpp"
-#include "platform/signal_target.hpp"
+#include "terminal/host_load.hpp"
+#include "terminal/signal_target.hpp"
 #include "top/history.hpp"
 #include "top/theme.hpp"
 
@@ -17,8 +17,8 @@ namespace gpuscope::app::top {
 struct Sample {
   Snapshot snapshot;
   std::optional<double> host_cpu_percent;
-  std::optional<platform::HostMemory> host_memory;
-  std::uint64_t began_at = 0;  ///< By platform::process_clock().
+  std::optional<terminal::HostMemory> host_memory;
+  std::uint64_t began_at = 0;  ///< By terminal::process_clock().
   bool last = false;           ///< Of a replay.
 };
 
@@ -51,7 +51,7 @@ enum class Dialog : std::uint8_t { none, help, details, filter, signal };
 
 struct SignalQuestion {
   std::string process;  ///< As it was when the question was put.
-  std::vector<platform::SignalChoice> choices;
+  std::vector<terminal::SignalChoice> choices;
   std::size_t chosen = 0;
 };
 

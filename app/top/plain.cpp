@@ -1,16 +1,16 @@
 #include <algorithm>
 
 #include "cli/monitoring.hpp"
-#include "platform/console.hpp"
-#include "recording/snapshot_json.hpp"
+#include "snapshot/snapshot_json.hpp"
 #include "support/format.hpp"
 #include "support/timestamps.hpp"
 #include "support/unicode.hpp"
-#include "top/feed.hpp"
+#include "terminal/console.hpp"
 #include "top/gpu_text.hpp"
 #include "top/modes.hpp"
 #include "top/probe.hpp"
 #include "top/process_list.hpp"
+#include "top/sample_thread.hpp"
 #include "view/layout.hpp"
 #include "view/values.hpp"
 
@@ -72,16 +72,16 @@ int run_plain(Settings settings, Output& output) {
   const std::uint64_t count = settings.count.value_or(settings.interval || replays_file ? UINT64_MAX : 1);
   Probe probe(std::move(settings.options));
   if (live && !probe.read(false).snapshot.gpus.empty()) {
-    platform::sleep_unless_stopped(std::chrono::steady_clock::now() + first_window);
+    terminal::sleep_unless_stopped(std::chrono::steady_clock::now() + first_window);
   }
-  platform::catch_stop_requests();
+  terminal::catch_stop_requests();
 
   Model model;
   auto tick = std::chrono::steady_clock::now();
   for (std::uint64_t printed = 0; printed < count && !model.sample.last; ++printed) {
     if (printed > 0 && (live || settings.interval))
       tick = next_tick(tick, settings.interval.value_or(default_interval));
-    if (!platform::sleep_unless_stopped(tick)) break;
+    if (!terminal::sleep_unless_stopped(tick)) break;
     model.sample = probe.read(false);
     const Snapshot& snapshot = model.sample.snapshot;
     check_selection(snapshot);

@@ -56,7 +56,7 @@ Sample Probe::read(bool with_facts) {
   const bool with_process_busy = process_busy_.due(now);
   MetricSet wanted = with_facts ? metrics() | fact_metrics() : metrics();
   if (with_process_busy) wanted.add(Metric::process_busy);
-  sample.began_at = platform::process_clock();
+  sample.began_at = terminal::process_clock();
   sample.snapshot = system_.sample(wanted);
   process_busy_.apply(sample.snapshot, with_process_busy, now);
   read_host(sample);
@@ -64,14 +64,14 @@ Sample Probe::read(bool with_facts) {
 }
 
 void Probe::read_host(Sample& sample) {
-  const std::optional<platform::CpuTimes> before = std::exchange(cpu_times_, platform::host_cpu_times());
+  const std::optional<terminal::CpuTimes> before = std::exchange(cpu_times_, terminal::host_cpu_times());
   if (before && cpu_times_ && cpu_times_->total > before->total) {
     const double busy = static_cast<double>(cpu_times_->busy) - static_cast<double>(before->busy);
     cpu_percent_ = std::clamp(100 * busy / static_cast<double>(cpu_times_->total - before->total), 0.0, 100.0);
   }
   // The counters stand still between the kernel's ticks.
   sample.host_cpu_percent = cpu_times_ ? cpu_percent_ : std::nullopt;
-  sample.host_memory = platform::host_memory();
+  sample.host_memory = terminal::host_memory();
 }
 
 }  // namespace gpuscope::app::top

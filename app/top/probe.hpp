@@ -44,7 +44,7 @@ class Probe {
   bool replays_;
   System& system_;
   ProcessBusyCache process_busy_;
-  std::optional<platform::CpuTimes> cpu_times_;
+  std::optional<terminal::CpuTimes> cpu_times_;
   std::optional<double> cpu_percent_;
 };
 

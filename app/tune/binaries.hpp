@@ -5,7 +5,7 @@
 #include <memory>
 #include <mutex>
 
-#include "cuda/nvrtc.hpp"
+#include "toolkit/nvrtc.hpp"
 #include "tune/job.hpp"
 
 namespace gpuscope::app {

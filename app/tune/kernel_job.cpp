@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <limits>
 
-#include "cuda/kernel_source.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 #include "support/unicode.hpp"
+#include "toolkit/kernel_source.hpp"
 #include "tune/job.hpp"
 
 namespace gpuscope::app {

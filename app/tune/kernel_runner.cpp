@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "cli/command.hpp"
-#include "platform/console.hpp"
 #include "support/strings.hpp"
 #include "support/unicode.hpp"
+#include "terminal/console.hpp"
 
 namespace gpuscope::app {
 namespace {
@@ -37,7 +37,7 @@ KernelRunner::KernelRunner(const TuneJob& job, const KernelJob& kernel, const st
   if (!kernel.precompiled) KernelBinaries::warm_up();
   Json card;
   try {
-    card = worker_->receive(driver_patience, platform::stop_requested).fields;
+    card = worker_->receive(driver_patience, terminal::stop_requested).fields;
   } catch (const WorkerLost& lost) {
     throw Failure(exit_no_gpu, start_trouble(lost));
   }

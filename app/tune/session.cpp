@@ -4,9 +4,9 @@
 
 #include "cli/monitoring.hpp"
 #include "cli/output.hpp"
-#include "platform/console.hpp"
 #include "support/format.hpp"
 #include "support/unicode.hpp"
+#include "terminal/console.hpp"
 #include "tune/disturbance.hpp"
 #include "tune/kernel_runner.hpp"
 #include "tune/program_runner.hpp"
@@ -20,7 +20,7 @@ using SessionClock = std::chrono::steady_clock;
 class TuneProgressLine {
  public:
   explicit TuneProgressLine(const Arguments& arguments)
-      : on_terminal_(platform::is_terminal(platform::Stream::error)),
+      : on_terminal_(terminal::is_terminal(terminal::Stream::error)),
         style_(choose_style(arguments, false)),
         pause_(on_terminal_ ? 100 : 10'000),
         due_(SessionClock::now() + (on_terminal_ ? std::chrono::milliseconds(0) : pause_)) {}
@@ -42,7 +42,7 @@ class TuneProgressLine {
  private:
   void redraw(const std::string& line) {
     if (width_ == 0 && line.empty()) return;
-    platform::write_standard_error("\r" + std::string(width_, ' ') + "\r" + line);
+    terminal::write_standard_error("\r" + std::string(width_, ' ') + "\r" + line);
     width_ = display_width(line);
   }
 
@@ -72,7 +72,7 @@ void run_tune_search(tuning::Runner& runner, const tuning::SearchPlan& plan, con
   TuneProgressLine line(arguments);
   SearchOptions options = report.job.search;
   options.on_progress = [&](const TuneProgress& progress) { line.show(progress); };
-  options.should_stop = platform::stop_requested;
+  options.should_stop = terminal::stop_requested;
   if (options.budget)
     *options.budget -= std::chrono::duration_cast<std::chrono::milliseconds>(SessionClock::now() - began);
   tuning::DisturbanceWatch watch(report.gpu_uuid);
@@ -107,7 +107,7 @@ void require_some_binary(const tuning::SearchResult& found, const std::string& c
 
 void check_example_tally(KernelRunner& runner, TuneReport& report) {
   const tuning::Trial trial =
-      runner.run({*report.found.best, 0, true, tuning::SearchPlan{}.first_limit, platform::stop_requested});
+      runner.run({*report.found.best, 0, true, tuning::SearchPlan{}.first_limit, terminal::stop_requested});
   if (trial.outputs) report.analytic = check_against_theory(*trial.outputs, report.job.work->count());
 }
 
@@ -118,7 +118,7 @@ TuneReport tune_kernel(const TuneJob& job, const Arguments& arguments) {
   const bool is_example = arguments.has("--example");
   const KernelJob kernel = read_kernel_job(arguments, job, is_example ? monte_carlo_source() : "");
   const tuning::SearchPlan plan = job.space.plan(job.reference);
-  platform::catch_stop_requests();
+  terminal::catch_stop_requests();
   KernelRunner runner(job, kernel, plan.order, chosen_gpu_uuid(arguments));
 
   TuneReport report{
@@ -137,7 +137,7 @@ TuneReport tune_program(const TuneJob& job, const Arguments& arguments) {
   TuneReport report{
       .job = job, .subject = plain_text(arguments.trailing_command.front()), .gpu_uuid = chosen_gpu_uuid(arguments)};
   ProgramRunner runner(job, arguments, report.gpu_uuid);
-  platform::catch_stop_requests();
+  terminal::catch_stop_requests();
   tuning::SearchPlan plan = job.space.plan(job.reference);
   plan.first_limit = std::chrono::hours(1);
   run_tune_search(runner, plan, arguments, began, report);

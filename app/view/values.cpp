@@ -4,7 +4,7 @@
 #include <cmath>
 #include <type_traits>
 
-#include "monitor/readings.hpp"
+#include "snapshot/readings.hpp"
 #include "support/strings.hpp"
 #include "view/language.hpp"
 

@@ -5,10 +5,10 @@
 
 #include "c_api/document.hpp"
 #include "c_api/options.hpp"
-#include "catalog/card_json.hpp"
-#include "cuda/card_choice.hpp"
 #include "launch/covering_grid.hpp"
 #include "launch/launch_json.hpp"
+#include "properties/card_choice.hpp"
+#include "properties/card_json.hpp"
 #include "support/quantities.hpp"
 #include "support/strings.hpp"
 #include "support/unicode.hpp"

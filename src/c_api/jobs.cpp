@@ -5,7 +5,7 @@
 #include "c_api/document.hpp"
 #include "c_api/options.hpp"
 #include "pick/pick_json.hpp"
-#include "recording/summary_json.hpp"
+#include "summary/summary_json.hpp"
 
 struct gpuscope_meter {
   gpuscope::Meter meter;

@@ -4,8 +4,8 @@
 
 #include "c_api/document.hpp"
 #include "c_api/options.hpp"
-#include "monitor/frame_loop_metrics.hpp"
-#include "recording/snapshot_json.hpp"
+#include "snapshot/frame_loop_metrics.hpp"
+#include "snapshot/snapshot_json.hpp"
 #include "support/format.hpp"
 
 struct gpuscope_system {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "launch/code_target.hpp"
-#include "support/line_reader.hpp"
+#include "platform/line_reader.hpp"
 
 namespace gpuscope {
 

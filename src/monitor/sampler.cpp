@@ -3,11 +3,11 @@
 #include <mutex>
 #include <utility>
 
-#include "monitor/forked.hpp"
-#include "monitor/frame_loop_metrics.hpp"
-#include "monitor/hidden_state.hpp"
-#include "monitor/load_board.hpp"
+#include "monitor/latest_load.hpp"
 #include "platform/threads.hpp"
+#include "snapshot/forked.hpp"
+#include "snapshot/frame_loop_metrics.hpp"
+#include "support/pimpl.hpp"
 #include "support/quantities.hpp"
 #include "support/timestamps.hpp"
 #include "support/unicode.hpp"
@@ -41,7 +41,7 @@ Load load_of(const Gpu& gpu, std::chrono::steady_clock::time_point time) {
 struct Sampler::Impl {
   Impl(std::chrono::milliseconds every, Options options)
       : interval(every), metrics(options.metrics), system(std::move(options)) {
-    for (LoadBoard& board : boards) board.post(absent_load(Reason::not_supported));
+    for (LatestLoad& load : loads) load.post(absent_load(Reason::not_supported));
     publish(system.sample());
     first = latest;
     thread = platform::start_quiet_thread([this] { poll(); });
@@ -85,12 +85,12 @@ struct Sampler::Impl {
     for (const Gpu& gpu : snapshot.gpus) {
       const auto index = static_cast<std::size_t>(gpu.index);
       if (index >= most_gpus) continue;
-      boards[index].post(load_of(gpu, now));
+      loads[index].post(load_of(gpu, now));
       present.set(index);
     }
     const std::bitset<most_gpus> gone = std::exchange(posted, present) & ~present;
     for (std::size_t index = 0; gone.any() && index < most_gpus; ++index) {
-      if (gone[index]) boards[index].post(absent_load(Reason::not_supported));
+      if (gone[index]) loads[index].post(absent_load(Reason::not_supported));
     }
     auto shared = std::make_shared<const Snapshot>(std::move(snapshot));
     {
@@ -110,7 +110,7 @@ struct Sampler::Impl {
   std::chrono::milliseconds interval;
   MetricSet metrics;
   System system;
-  std::array<LoadBoard, most_gpus> boards;
+  std::array<LatestLoad, most_gpus> loads;
   std::bitset<most_gpus> posted;
   std::shared_ptr<const Snapshot> first;
   std::mutex mutex;
@@ -144,7 +144,7 @@ Sampler& Sampler::operator=(Sampler&& other) noexcept {
 Load Sampler::load(int index) const noexcept {
   if (!impl_ || static_cast<std::size_t>(index) >= Impl::most_gpus) return absent_load(Reason::not_supported);
   if (impl_->fork_watch.forked()) return absent_load(Reason::forked);
-  return impl_->boards[static_cast<std::size_t>(index)].read();
+  return impl_->loads[static_cast<std::size_t>(index)].read();
 }
 
 std::shared_ptr<const Snapshot> Sampler::latest() const { return wait_for_next(nullptr, {}); }

@@ -3,11 +3,11 @@
 #include <mutex>
 #include <thread>
 
-#include "monitor/forked.hpp"
-#include "monitor/hidden_state.hpp"
-#include "monitor/live_feed.hpp"
+#include "monitor/live_snapshots.hpp"
+#include "monitor/replayed_snapshots.hpp"
 #include "platform/threads.hpp"
-#include "sources/replay/replay_feed.hpp"
+#include "snapshot/forked.hpp"
+#include "support/pimpl.hpp"
 
 namespace gpuscope {
 
@@ -19,14 +19,14 @@ struct System::Impl {
       if (wait.count() <= 0 || wait > longest_wait)
         throw std::invalid_argument("a timeout must be from 1 ms to ten years");
     }
-    feed = replays ? sources::open_replay_feed(options) : open_live_feed(options, sources::live_sources());
+    source = replays ? open_replayed_snapshots(options) : open_live_snapshots(options, sources::live_sources());
   }
 
   platform::ForkWatch fork_watch;
   MetricSet metrics;
   bool replays;
   std::mutex mutex;
-  std::unique_ptr<Feed> feed;
+  std::unique_ptr<SnapshotSource> source;
   /// Written once, so that a forked child can read it without the lock.
   std::vector<Gpu> first_gpus;
   std::atomic<bool> has_first_gpus{false};
@@ -55,7 +55,7 @@ Snapshot System::sample(const MetricSet& metrics) {
   if (self.fork_watch.forked())
     return forked_snapshot(self.has_first_gpus ? self.first_gpus : std::vector<Gpu>{}, metrics);
   const std::lock_guard lock(self.mutex);
-  Snapshot snapshot = self.feed->next(metrics);
+  Snapshot snapshot = self.source->next(metrics);
   if (!self.has_first_gpus && !snapshot.gpus.empty()) {
     self.first_gpus = snapshot.gpus;
     self.has_first_gpus = true;
@@ -75,14 +75,14 @@ bool System::finished() const {
   Impl& self = checked(impl_);
   if (!self.replays || self.fork_watch.forked()) return false;
   const std::lock_guard lock(self.mutex);
-  return self.feed->finished();
+  return self.source->finished();
 }
 
 Holders System::holders() {
   Impl& self = checked(impl_);
   if (self.fork_watch.forked()) return {Reason::forked};
   const std::lock_guard lock(self.mutex);
-  return self.feed->holders();
+  return self.source->holders();
 }
 
 }  // namespace gpuscope

@@ -1,7 +1,7 @@
 #include "monitor/watched_device.hpp"
 
 #include "monitor/process_namer.hpp"
-#include "monitor/readings.hpp"
+#include "snapshot/readings.hpp"
 #include "support/format.hpp"
 
 namespace gpuscope {

@@ -8,7 +8,7 @@
 
 namespace gpuscope {
 
-struct Worker::Desk {
+struct Worker::Shared {
   std::mutex mutex;
   std::condition_variable posted;
   std::condition_variable answered;
@@ -44,9 +44,9 @@ struct Worker::Desk {
   }
 };
 
-Worker::Worker(std::shared_ptr<void> owned) : desk_(std::make_shared<Desk>()) {
-  desk_->owned = std::move(owned);
-  thread_ = platform::start_quiet_thread([desk = desk_] { desk->serve(); });
+Worker::Worker(std::shared_ptr<void> owned) : shared_(std::make_shared<Shared>()) {
+  shared_->owned = std::move(owned);
+  thread_ = platform::start_quiet_thread([shared = shared_] { shared->serve(); });
 }
 
 Worker::~Worker() {
@@ -55,35 +55,35 @@ Worker::~Worker() {
 }
 
 bool Worker::busy() const {
-  const std::lock_guard lock(desk_->mutex);
-  return desk_->busy;
+  const std::lock_guard lock(shared_->mutex);
+  return shared_->busy;
 }
 
 void Worker::start(std::function<void()> job) {
   {
-    const std::lock_guard lock(desk_->mutex);
-    desk_->job = std::move(job);
-    desk_->busy = true;
+    const std::lock_guard lock(shared_->mutex);
+    shared_->job = std::move(job);
+    shared_->busy = true;
   }
-  desk_->posted.notify_one();
+  shared_->posted.notify_one();
 }
 
 bool Worker::wait_until(Deadline deadline) const {
-  std::unique_lock lock(desk_->mutex);
-  return desk_->answered.wait_until(lock, deadline, [&] { return !desk_->busy; });
+  std::unique_lock lock(shared_->mutex);
+  return shared_->answered.wait_until(lock, deadline, [&] { return !shared_->busy; });
 }
 
 void Worker::dismiss() {
   {
-    const std::lock_guard lock(desk_->mutex);
-    desk_->dismissed = true;
+    const std::lock_guard lock(shared_->mutex);
+    shared_->dismissed = true;
   }
-  desk_->posted.notify_one();
+  shared_->posted.notify_one();
 }
 
 void Worker::finish(Deadline deadline) {
-  std::unique_lock lock(desk_->mutex);
-  if (desk_->busy || !desk_->answered.wait_until(lock, deadline, [&] { return desk_->ended; })) return;
+  std::unique_lock lock(shared_->mutex);
+  if (shared_->busy || !shared_->answered.wait_until(lock, deadline, [&] { return shared_->ended; })) return;
   lock.unlock();
   if (thread_.joinable()) thread_.join();
 }

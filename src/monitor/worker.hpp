@@ -31,8 +31,8 @@ class Worker {
   void finish(Deadline deadline);
 
  private:
-  struct Desk;
-  std::shared_ptr<Desk> desk_;
+  struct Shared;
+  std::shared_ptr<Shared> shared_;
   std::thread thread_;
 };
 

@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "pick/candidates.hpp"
-#include "pick/desk.hpp"
+#include "pick/reservation_queue.hpp"
 #include "platform/processes.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
@@ -76,7 +76,7 @@ std::string Pick::visible_devices() const {
 
 class Picker {
  public:
-  explicit Picker(const PickOptions& options) : options_(options), desk_(options) {}
+  explicit Picker(const PickOptions& options) : options_(options), queue_(options) {}
 
   Pick pick_from(System& system) {
     for (;;) {
@@ -94,7 +94,7 @@ class Picker {
     picking::Survey survey = picking::survey(snapshot, options_, settings_, own_user_);
     Pick pick;
     pick.warnings = std::move(survey.warnings);
-    picking::Locks locks = desk_.attempt(survey.candidates, pick);
+    picking::Locks locks = queue_.attempt(survey.candidates, pick);
     if (!locks.empty()) {
       pick.reservation.impl_ = std::make_unique<Reservation::Impl>();
       pick.reservation.impl_->locks = std::move(locks);
@@ -114,7 +114,7 @@ class Picker {
   }
 
   const PickOptions& options_;
-  picking::Desk desk_;
+  picking::ReservationQueue queue_;
   cuda::VisibilitySettings settings_ = cuda::VisibilitySettings::from_environment();
   std::string own_user_ = platform::own_user();
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();

@@ -1,6 +1,6 @@
 #include "pick/pick_json.hpp"
 
-#include "recording/snapshot_json.hpp"
+#include "snapshot/snapshot_json.hpp"
 
 namespace gpuscope {
 

@@ -111,12 +111,6 @@ struct FinishedChild {
 FinishedChild run_and_capture(ChildOptions options, ChildProcess::Deadline deadline,
                               std::size_t most_bytes = std::size_t{64} << 20U);
 
-/// For the program alone: runs a command as if it stood in our place. Signals sent to us go to it, and on Linux the
-/// processes that it orphans stay our descendants. Throws as ChildProcess does.
-ExitStatus run_in_foreground(const ChildOptions& options);
-/// The status for us to exit with. After Ctrl-C it does not return: we die of that too, so that a shell's loop stops.
-int pass_status_on(ExitStatus status);
-
 /// Throws std::system_error.
 std::string own_executable_path();
 /// Such as "Killed". Empty on Windows.

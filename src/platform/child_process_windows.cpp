@@ -143,8 +143,6 @@ bool drain_child_pipe(OwnedHandle& pipe, std::string& text) {
   return count > 0;
 }
 
-BOOL WINAPI leave_interrupt_to_child(DWORD event) { return event == CTRL_C_EVENT || event == CTRL_BREAK_EVENT; }
-
 }  // namespace
 
 struct ChildProcess::Impl {
@@ -227,17 +225,6 @@ void ChildProcess::kill() {
   if (impl_->own_group && impl_->job) ::TerminateJobObject(impl_->job.get(), as_if_by_sigkill);
   ::TerminateProcess(impl_->process.get(), as_if_by_sigkill);
 }
-
-ExitStatus run_in_foreground(const ChildOptions& options) {
-  // The console sends Ctrl-C to the command as well.
-  ::SetConsoleCtrlHandler(leave_interrupt_to_child, TRUE);
-  ChildProcess child(options);
-  const std::optional<ExitStatus> status = child.wait(ChildProcess::no_deadline);
-  ::SetConsoleCtrlHandler(leave_interrupt_to_child, FALSE);
-  return status.value_or(ExitStatus{-1});
-}
-
-int pass_status_on(ExitStatus status) { return status.code; }
 
 std::string own_executable_path() {
   std::wstring wide(32768, L'\0');

@@ -33,21 +33,21 @@ std::vector<double> all_times(const Entry& entry) {
 
 class Race {
  public:
-  Race(Ledger& ledger, double drift)
-      : ledger_(ledger),
-        field_(ledger.having(TuneStatus::ok)),
+  Race(Trials& trials, double drift)
+      : trials_(trials),
+        field_(trials.having(TuneStatus::ok)),
         doubt_(drift),
-        run_cost_(ledger.elapsed() / std::max<std::size_t>(1, ledger.progress.tried)),
-        deadline_(ledger.elapsed() + std::max(least_allowance, ledger.elapsed())) {
-    for (const auto& baseline : quickest_baselines(ledger, std::nullopt)) {
+        run_cost_(trials.elapsed() / std::max<std::size_t>(1, trials.progress.tried)),
+        deadline_(trials.elapsed() + std::max(least_allowance, trials.elapsed())) {
+    for (const auto& baseline : quickest_baselines(trials, std::nullopt)) {
       if (baseline) baselines_.push_back(*baseline);
     }
   }
 
   std::vector<std::size_t> run() {
-    const bool exhaustive = ledger_.options.exhaustive;
+    const bool exhaustive = trials_.options.exhaustive;
     if (!exhaustive && !field_.empty()) gauge_noise();
-    for (; !field_.empty() && !ledger_.ended(); ++rounds_) {
+    for (; !field_.empty() && !trials_.ended(); ++rounds_) {
       if (!exhaustive) drop_losers();
       if (exhaustive ? rounds_ >= exhaustive_rounds && !cheap_so_far(cheap_exhaustive_milliseconds) : decided()) break;
       run_round();
@@ -58,27 +58,27 @@ class Race {
  private:
   /// The spread of the leader's runs says how little a single run means.
   void gauge_noise() {
-    const std::size_t leader = *quickest(ledger_, field_);
-    std::vector<double> times{ledger_[leader].first_look};
+    const std::size_t leader = *quickest(trials_, field_);
+    std::vector<double> times{trials_[leader].first_look};
     for (std::size_t repeat = 1; repeat <= noise_runs; ++repeat) {
-      if (const auto trial = ledger_.run(leader, repeat, false)) times.push_back(trial->milliseconds);
+      if (const auto trial = trials_.run(leader, repeat, false)) times.push_back(trial->milliseconds);
     }
     const auto [least, most] = std::minmax_element(times.begin(), times.end());
     if (*least > 0) doubt_ += 2 * (*most - *least) / *least;
-    ledger_[leader].first_look = low_median(times);
+    trials_[leader].first_look = low_median(times);
     drop_failures();
   }
 
   bool cheap_so_far(double milliseconds) const { return spent_ < milliseconds && rounds_ < most_cheap_rounds; }
 
   void drop_failures() {
-    std::erase_if(field_, [&](std::size_t runner) { return ledger_[runner].status != TuneStatus::ok; });
+    std::erase_if(field_, [&](std::size_t runner) { return trials_[runner].status != TuneStatus::ok; });
   }
 
   std::size_t places_in_next_round() const {
     std::size_t places = cheap_so_far(cheap_milliseconds) ? field_.size() : field_.size() * 2 / 3;
-    if (const auto& budget = ledger_.options.budget; budget && run_cost_.count() > 0) {
-      const double runs_left = std::max(0.0, (*budget - ledger_.elapsed()) / run_cost_);
+    if (const auto& budget = trials_.options.budget; budget && run_cost_.count() > 0) {
+      const double runs_left = std::max(0.0, (*budget - trials_.elapsed()) / run_cost_);
       places = std::min(places, static_cast<std::size_t>(runs_left / least_rounds));
     }
     return std::max(most_finalists, places);
@@ -87,14 +87,14 @@ class Race {
   void drop_losers() {
     std::vector<std::pair<double, std::size_t>> standings;
     standings.reserve(field_.size());
-    for (const std::size_t runner : field_) standings.emplace_back(low_median(all_times(ledger_[runner])), runner);
+    for (const std::size_t runner : field_) standings.emplace_back(low_median(all_times(trials_[runner])), runner);
     std::sort(standings.begin(), standings.end());
     const double shrink = std::sqrt(static_cast<double>(rounds_ + 1));
     const double cutoff = standings.front().first * (1 + (least_margin / shrink + doubt_) / shrink) + launch_jitter;
     const std::size_t places = places_in_next_round();
     field_.clear();
     for (const auto& [time, runner] : standings) {
-      const std::vector<double> times = all_times(ledger_[runner]);
+      const std::vector<double> times = all_times(trials_[runner]);
       const bool in_reach = field_.size() < places && *std::min_element(times.begin(), times.end()) <= cutoff;
       const bool compared = rounds_ < baseline_rounds && std::count(baselines_.begin(), baselines_.end(), runner) > 0;
       if (in_reach || compared) field_.push_back(runner);
@@ -105,24 +105,24 @@ class Race {
 
   bool decided() {
     if (rounds_ < least_rounds || field_.size() > most_finalists || cheap_so_far(cheap_milliseconds)) return false;
-    const Estimate lead = estimate_of(ledger_[*quickest(ledger_, field_)].times);
+    const Estimate lead = estimate_of(trials_[*quickest(trials_, field_)].times);
     return *lead.uncertainty <= lead.value * wanted_precision || rounds_ >= most_rounds ||
-           ledger_.elapsed() >= deadline_;
+           trials_.elapsed() >= deadline_;
   }
 
   void run_round() {
-    ledger_.progress.finalists = field_.size();
+    trials_.progress.finalists = field_.size();
     for (std::size_t turn = 0; turn < field_.size(); ++turn) {
       const std::size_t runner = field_[(turn + rounds_) % field_.size()];
-      const std::optional<Trial> trial = ledger_.run(runner, rounds_ + 1, false);
+      const std::optional<Trial> trial = trials_.run(runner, rounds_ + 1, false);
       if (!trial) continue;
-      ledger_[runner].times.push_back(trial->milliseconds);
+      trials_[runner].times.push_back(trial->milliseconds);
       spent_ += std::max(trial->milliseconds, trial->wall_milliseconds);
     }
     drop_failures();
   }
 
-  Ledger& ledger_;
+  Trials& trials_;
   std::vector<std::size_t> field_;
   std::vector<std::size_t> baselines_;
   double doubt_;
@@ -136,12 +136,12 @@ class Race {
 
 double time_of(const Entry& entry) { return entry.times.empty() ? entry.first_look : estimate_of(entry.times).value; }
 
-std::optional<std::size_t> quickest(Ledger& ledger, const std::vector<std::size_t>& configurations) {
+std::optional<std::size_t> quickest(Trials& trials, const std::vector<std::size_t>& configurations) {
   std::optional<std::size_t> found;
   double least = 0;
   for (const std::size_t configuration : configurations) {
-    if (ledger[configuration].status != TuneStatus::ok) continue;
-    const double time = time_of(ledger[configuration]);
+    if (trials[configuration].status != TuneStatus::ok) continue;
+    const double time = time_of(trials[configuration]);
     if (found && time >= least) continue;
     found = configuration;
     least = time;
@@ -149,20 +149,20 @@ std::optional<std::size_t> quickest(Ledger& ledger, const std::vector<std::size_
   return found;
 }
 
-std::vector<std::optional<std::size_t>> quickest_baselines(Ledger& ledger, std::optional<std::size_t> winner) {
+std::vector<std::optional<std::size_t>> quickest_baselines(Trials& trials, std::optional<std::size_t> winner) {
   std::vector<std::optional<std::size_t>> found;
-  for (const Baseline& baseline : ledger.plan.baselines) {
+  for (const Baseline& baseline : trials.plan.baselines) {
     std::optional<std::size_t>& choice = found.emplace_back();
     for (const auto& [first, end] : baseline) {
       std::vector<std::size_t> members(end - first);
       std::iota(members.begin(), members.end(), first);
-      choice = winner && *winner >= first && *winner < end ? winner : quickest(ledger, members);
+      choice = winner && *winner >= first && *winner < end ? winner : quickest(trials, members);
       if (choice) break;
     }
   }
   return found;
 }
 
-std::vector<std::size_t> race(Ledger& ledger, double drift) { return Race(ledger, drift).run(); }
+std::vector<std::size_t> race(Trials& trials, double drift) { return Race(trials, drift).run(); }
 
 }  // namespace gpuscope::tuning

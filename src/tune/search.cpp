@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "support/format.hpp"
+#include "tune/output_checker.hpp"
 #include "tune/race.hpp"
-#include "tune/referee.hpp"
 #include "tune/statistics.hpp"
 
 namespace gpuscope::tuning {
@@ -20,55 +20,55 @@ constexpr double cold_start_milliseconds = 5;
 constexpr double negligible_share = 0.005;
 constexpr double noisy_share = 0.03;
 
-void take_first_look(Ledger& ledger, Referee& referee, std::size_t configuration) {
-  const std::optional<Trial> trial = referee.run_checked(configuration);
+void take_first_look(Trials& trials, OutputChecker& checker, std::size_t configuration) {
+  const std::optional<Trial> trial = checker.run_checked(configuration);
   if (!trial) return;
-  Entry& entry = ledger[configuration];
+  Entry& entry = trials[configuration];
   entry = {TuneStatus::ok, {}, trial->milliseconds, {}};
-  const bool may_win = entry.first_look < *ledger.progress.best_milliseconds * 1.25 + cold_start_milliseconds;
+  const bool may_win = entry.first_look < *trials.progress.best_milliseconds * 1.25 + cold_start_milliseconds;
   int repeats = trial->cold && may_win ? 1 : 0;
   if (entry.first_look < brief_run) repeats = 2;
   for (; repeats > 0 && entry.status == TuneStatus::ok; --repeats) {
-    if (const auto again = ledger.run(configuration, 0, false)) {
+    if (const auto again = trials.run(configuration, 0, false)) {
       entry.first_look = std::min(entry.first_look, again->milliseconds);
     }
   }
 }
 
 /// False if the budget did not reach all.
-bool look_at_each(Ledger& ledger, Referee& referee) {
+bool look_at_each(Trials& trials, OutputChecker& checker) {
   bool has_reference = false;
-  const auto& budget = ledger.options.budget;
-  for (const std::size_t configuration : ledger.plan.order) {
-    if (ledger.ended() || (has_reference && budget && ledger.elapsed() > *budget * first_look_share)) return false;
+  const auto& budget = trials.options.budget;
+  for (const std::size_t configuration : trials.plan.order) {
+    if (trials.ended() || (has_reference && budget && trials.elapsed() > *budget * first_look_share)) return false;
     if (has_reference) {
-      take_first_look(ledger, referee, configuration);
+      take_first_look(trials, checker, configuration);
     } else {
-      has_reference = referee.adopt(configuration);
-      if (!has_reference && (!referee.can_judge() || ledger.plan.reference_is_trusted)) break;
+      has_reference = checker.adopt(configuration);
+      if (!has_reference && (!checker.can_judge() || trials.plan.reference_is_trusted)) break;
     }
-    ++ledger.progress.tried;
-    const Entry& entry = ledger[configuration];
-    std::optional<double>& best = ledger.progress.best_milliseconds;
+    ++trials.progress.tried;
+    const Entry& entry = trials[configuration];
+    std::optional<double>& best = trials.progress.best_milliseconds;
     if (entry.status == TuneStatus::ok) best = std::min(entry.first_look, best.value_or(entry.first_look));
   }
   return true;
 }
 
 /// The reference ran first. If it is quicker now, the clocks were still rising.
-double clock_drift(Ledger& ledger, std::size_t reference) {
-  const std::optional<Trial> again = ledger.run(reference, 0, false);
+double clock_drift(Trials& trials, std::size_t reference) {
+  const std::optional<Trial> again = trials.run(reference, 0, false);
   if (!again || again->milliseconds <= 0) return 0;
-  return std::max(0.0, ledger[reference].first_look / again->milliseconds - 1);
+  return std::max(0.0, trials[reference].first_look / again->milliseconds - 1);
 }
 
-std::optional<std::size_t> find_winner(Ledger& ledger, Referee& referee) {
-  if (ledger.having(TuneStatus::ok).empty() || !referee.settle_dispute()) return std::nullopt;
-  const double drift = clock_drift(ledger, *referee.reference());
-  while (!ledger.having(TuneStatus::ok).empty()) {
-    const std::optional<std::size_t> winner = quickest(ledger, race(ledger, drift));
+std::optional<std::size_t> find_winner(Trials& trials, OutputChecker& checker) {
+  if (trials.having(TuneStatus::ok).empty() || !checker.settle_dispute()) return std::nullopt;
+  const double drift = clock_drift(trials, *checker.reference());
+  while (!trials.having(TuneStatus::ok).empty()) {
+    const std::optional<std::size_t> winner = quickest(trials, race(trials, drift));
     if (!winner) continue;
-    if (referee.confirm(*winner) || ledger[*winner].status == TuneStatus::ok) return winner;
+    if (checker.confirm(*winner) || trials[*winner].status == TuneStatus::ok) return winner;
   }
   return std::nullopt;
 }
@@ -122,22 +122,22 @@ std::optional<double> SearchResult::speedup_over(std::size_t baseline) const {
 }
 
 SearchResult search(Runner& runner, const SearchPlan& plan, const SearchOptions& options) {
-  Ledger ledger(runner, plan, options);
-  Referee referee(ledger);
-  const bool saw_all = look_at_each(ledger, referee);
+  Trials trials(runner, plan, options);
+  OutputChecker checker(trials);
+  const bool saw_all = look_at_each(trials, checker);
 
   SearchResult result;
-  result.best = find_winner(ledger, referee);
-  result.reference = referee.reference();
-  result.baselines = quickest_baselines(ledger, result.best);
-  result.end = ledger.end() == TuneEnd::finished && !saw_all ? TuneEnd::budget : ledger.end();
-  result.warnings = std::move(ledger.warnings);
+  result.best = find_winner(trials, checker);
+  result.reference = checker.reference();
+  result.baselines = quickest_baselines(trials, result.best);
+  result.end = trials.end() == TuneEnd::finished && !saw_all ? TuneEnd::budget : trials.end();
+  result.warnings = std::move(trials.warnings);
   result.timings.reserve(plan.order.size());
-  for (std::size_t i = 0; i < plan.order.size(); ++i) result.timings.push_back(timing_of(ledger[i]));
+  for (std::size_t i = 0; i < plan.order.size(); ++i) result.timings.push_back(timing_of(trials[i]));
   if (plan.reference_is_trusted && !result.reference && result.end == TuneEnd::finished) {
     result.warnings.emplace_back("the reference did not run, so no other configuration was tried");
   }
-  if (!referee.can_judge()) {
+  if (!checker.can_judge()) {
     result.warnings.emplace_back(
         "the output changes from run to run with the same seed, so nothing can be compared with it: check it with a "
         "wider tolerance, or statistically");

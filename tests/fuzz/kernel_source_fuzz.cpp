@@ -1,5 +1,5 @@
-#include "cuda/kernel_source.hpp"
 #include "fuzz/targets.hpp"
+#include "toolkit/kernel_source.hpp"
 
 void fuzz_kernel_source(std::string_view input) {
   const std::string source = gpuscope::cuda::read_kernel_source(gpuscope::LineReader::over(input, "source"));

@@ -1,8 +1,8 @@
 #include "fuzz/targets.hpp"
-#include "recording/reader.hpp"
-#include "recording/snapshot_json.hpp"
 #include "report/report.hpp"
 #include "report/report_csv.hpp"
+#include "snapshot/reader.hpp"
+#include "snapshot/snapshot_json.hpp"
 
 void fuzz_recording(std::string_view input) {
   using namespace gpuscope;

@@ -1,7 +1,7 @@
 #include "sources/drm/card_device.hpp"
 
-#include "monitor/derived.hpp"
-#include "monitor/readings.hpp"
+#include "snapshot/derived.hpp"
+#include "snapshot/readings.hpp"
 #include "sources/drm/sysfs.hpp"
 
 namespace gpuscope::sources::drm {

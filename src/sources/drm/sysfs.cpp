@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <type_traits>
 
-#include "monitor/readings.hpp"
 #include "platform/files.hpp"
+#include "snapshot/readings.hpp"
 #include "support/strings.hpp"
 
 namespace gpuscope::sources::drm {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "monitor/readings.hpp"
 #include "platform/files.hpp"
+#include "snapshot/readings.hpp"
 #include "sources/nvml/gauges.hpp"
 #include "sources/nvml/identity.hpp"
 #include "sources/nvml/process_list.hpp"

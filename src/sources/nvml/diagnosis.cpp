@@ -5,8 +5,8 @@
 
 #include "platform/files.hpp"
 #include "platform/installation.hpp"
-#include "sources/nvml/pci_cards.hpp"
 #include "sources/nvml/query.hpp"
+#include "sources/pci_cards.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 #include "support/unicode.hpp"
@@ -96,8 +96,9 @@ sources::Discovery explain_absence(const Session& session, Status status) {
   if (platform::is_windows()) problem.message = advice_on_windows(session, status);
   // Beside an AMD GPU, a leftover or absent NVIDIA driver is no news, unless there is a card that needs it.
   const bool may_be_harmless = !session.library() || status == driver_not_loaded || status == success;
-  const auto needs_driver = [](const PciCard& card) { return card.needs_nvidia_driver(); };
-  const std::vector<PciCard> cards = may_be_harmless ? all_nvidia_cards() : std::vector<PciCard>{};
+  const auto needs_driver = [](const sources::PciCard& card) { return card.needs_nvidia_driver(); };
+  const std::vector<sources::PciCard> cards =
+      may_be_harmless ? sources::all_nvidia_cards() : std::vector<sources::PciCard>{};
   const bool matters = !may_be_harmless || std::any_of(cards.begin(), cards.end(), needs_driver);
   sources::Discovery discovery;
   (matters ? discovery.problems : discovery.reasons_for_none).push_back(problem);

@@ -6,7 +6,7 @@
 #include "sources/nvml/device.hpp"
 #include "sources/nvml/diagnosis.hpp"
 #include "sources/nvml/identity.hpp"
-#include "sources/nvml/pci_cards.hpp"
+#include "sources/pci_cards.hpp"
 
 namespace gpuscope::nvml {
 namespace {
@@ -22,10 +22,11 @@ sources::FoundDevice found_device(const std::shared_ptr<Session>& session, std::
 }
 
 /// Starting NVML would wake them, so each device starts it when it first finds its card awake.
-sources::Discovery discover_without_waking(const std::shared_ptr<Session>& session, const std::vector<PciCard>& cards) {
+sources::Discovery discover_without_waking(const std::shared_ptr<Session>& session,
+                                           const std::vector<sources::PciCard>& cards) {
   sources::Discovery discovery;
   const std::string version = kernel_module_version();
-  for (const PciCard& card : cards) {
+  for (const sources::PciCard& card : cards) {
     Gpu& gpu = discovery.devices.emplace_back(found_device(session, std::nullopt)).identity;
     gpu.pci_bus_id = card.address;
     gpu.pci_id = card.pci_id;
@@ -42,8 +43,8 @@ sources::Discovery discover() {
   constexpr unsigned most_gpus = 256;
   const auto session = std::make_shared<Session>();
   if (!session->library()) return explain_absence(*session, function_not_found);
-  const std::vector<PciCard> cards = cards_of_nvidia_driver();
-  if (std::any_of(cards.begin(), cards.end(), [](const PciCard& card) { return card.asleep; })) {
+  const std::vector<sources::PciCard> cards = sources::cards_of_nvidia_driver();
+  if (std::any_of(cards.begin(), cards.end(), [](const sources::PciCard& card) { return card.asleep; })) {
     return discover_without_waking(session, cards);
   }
 

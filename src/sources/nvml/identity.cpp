@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "monitor/selection.hpp"
+#include "snapshot/selection.hpp"
 #include "support/format.hpp"
 
 namespace gpuscope::nvml {

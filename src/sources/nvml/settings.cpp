@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "monitor/readings.hpp"
+#include "snapshot/readings.hpp"
 #include "support/format.hpp"
 
 namespace gpuscope::nvml {

@@ -75,7 +75,7 @@ TEST_F(TopControls, OnlyASelectedLocalProcessCanBeSignalled) {
 }
 
 TEST_F(TopControls, OnlyATypedYesConfirms) {
-  view.question.choices = platform::signal_choices();
+  view.question.choices = terminal::signal_choices();
   for (const char* answer : {"\r", "n", "k", "\x1b[200~y\x1b[201~", "y"}) {
     view.dialog = Dialog::signal;
     EXPECT_EQ(type(answer) == Request::send_signal, answer == std::string_view("y")) << answer;

@@ -32,7 +32,7 @@ TEST(TopScreen, EveryViewStaysWithinAnySize) {
   sample.snapshot.gpus[1].busy_percent = 1e300;
   sample.snapshot.gpus[2].state = State::lost;
   const Model model = model_of(sample);
-  View view{.selected = ProcessKey{"GPU-0", 1000}, .question = {"x", platform::signal_choices()}};
+  View view{.selected = ProcessKey{"GPU-0", 1000}, .question = {"x", terminal::signal_choices()}};
   int turn = 0;
   for (const int width : {0, 1, 39, 40, 41, 57, 80, 119, 120, 153}) {
     for (const int height : {0, 1, 9, 10, 11, 13, 17, 24, 41}) {

@@ -4,10 +4,13 @@
 #include <thread>
 
 #include "platform/child_process.hpp"
-#include "platform/signal_target.hpp"
+#include "terminal/signal_target.hpp"
 
-namespace gpuscope::platform {
+namespace gpuscope::terminal {
 namespace {
+
+using platform::ChildOptions;
+using platform::ChildProcess;
 
 std::uint64_t next_process_clock() {
   const std::uint64_t now = process_clock();
@@ -31,4 +34,4 @@ TEST(SignalTarget, RefusesAProcessThatEndedAfterTheQuestion) {
 }
 
 }  // namespace
-}  // namespace gpuscope::platform
+}  // namespace gpuscope::terminal

@@ -4,7 +4,7 @@
 
 #include "helpers/paths.hpp"
 #include "library/launch/draws.hpp"
-#include "support/line_reader.hpp"
+#include "platform/line_reader.hpp"
 #include "support/quantities.hpp"
 #include "support/strings.hpp"
 

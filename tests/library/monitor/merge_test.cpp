@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "monitor/live_feed.hpp"
+#include "monitor/live_snapshots.hpp"
 
 namespace gpuscope {
 namespace {
@@ -54,9 +54,9 @@ sources::Discovery system_source() {
 sources::Discovery broken_source() { throw std::runtime_error("it broke"); }
 
 TEST(Merge, OneGpuOfTwoSourcesAppearsOnceBesideABrokenSource) {
-  const auto feed =
-      open_live_feed({}, {{"broken", broken_source}, {"vendor", vendor_source}, {"system", system_source}});
-  const Snapshot snapshot = feed->next(MetricSet::defaults());
+  const auto source =
+      open_live_snapshots({}, {{"broken", broken_source}, {"vendor", vendor_source}, {"system", system_source}});
+  const Snapshot snapshot = source->next(MetricSet::defaults());
   ASSERT_EQ(snapshot.gpus.size(), 2U);
   const Gpu& gpu = snapshot.gpus[0];
   EXPECT_EQ(gpu.id, "pci-0000:01:00.0");

@@ -3,9 +3,9 @@
 #include <gpuscope/gpuscope.hpp>
 
 #include "helpers/stand_in_machine.hpp"
-#include "monitor/readings.hpp"
 #include "platform/processes.hpp"
-#include "recording/snapshot_json.hpp"
+#include "snapshot/readings.hpp"
+#include "snapshot/snapshot_json.hpp"
 
 namespace gpuscope {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <type_traits>
 
-#include "cuda/nvrtc_api.hpp"
+#include "toolkit/nvrtc_api.hpp"
 
 #if __has_include(<nvrtc.h>)
 #include <nvrtc.h>

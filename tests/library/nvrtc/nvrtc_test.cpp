@@ -1,12 +1,12 @@
-#include "cuda/nvrtc.hpp"
+#include "toolkit/nvrtc.hpp"
 
 #include <gtest/gtest.h>
 
 #include <thread>
 
-#include "cuda/kernel_source.hpp"
-#include "cuda/nvrtc_install.hpp"
 #include "helpers/files.hpp"
+#include "toolkit/kernel_source.hpp"
+#include "toolkit/nvrtc_install.hpp"
 
 namespace gpuscope::cuda {
 namespace {

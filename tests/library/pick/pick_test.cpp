@@ -4,7 +4,7 @@
 
 #include "helpers/files.hpp"
 #include "pick/candidates.hpp"
-#include "pick/desk.hpp"
+#include "pick/reservation_queue.hpp"
 
 namespace gpuscope::picking {
 namespace {
@@ -57,9 +57,9 @@ struct Picking : testing::Test {
   }
 
   /// What a caller gets in a few rounds. Its locks go into `held`.
-  std::string take(Desk& desk, Locks& held) const {
+  std::string take(ReservationQueue& queue, Locks& held) const {
     Pick pick;
-    for (int round = 0; round < 4 && !pick; ++round) held = desk.attempt(candidates(), pick);
+    for (int round = 0; round < 4 && !pick; ++round) held = queue.attempt(candidates(), pick);
     return pick.visible_devices();
   }
 
@@ -67,8 +67,8 @@ struct Picking : testing::Test {
     PickOptions at_once = options;
     at_once.count = count;
     at_once.wait = {};
-    Desk desk(at_once);
-    return take(desk, held);
+    ReservationQueue queue(at_once);
+    return take(queue, held);
   }
 };
 
@@ -142,10 +142,10 @@ TEST_F(Picking, TheEarliestInTheQueueIsServedFirst) {
   ASSERT_EQ(take_now(1, running), "GPU-0");
   options.wait = PickOptions::forever;
   options.count = 2;
-  Desk large(options);
+  ReservationQueue large(options);
   EXPECT_EQ(take(large, held), "");
   options.count = 1;
-  Desk small(options);
+  ReservationQueue small(options);
   EXPECT_EQ(take(small, held), "") << "a later small job would starve the large one";
   running.clear();
   EXPECT_EQ(take(small, held), "");
@@ -159,7 +159,7 @@ TEST_F(Picking, AWaiterWhomNoReleaseWouldServeHoldsNothingBack) {
   add_gpu(100.0);
   options.wait = PickOptions::forever;
   options.count = 2;
-  Desk large(options);
+  ReservationQueue large(options);
   Locks held;
   EXPECT_EQ(take(large, held), "");
   EXPECT_EQ(take_now(1, held), "GPU-0");

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "platform/cgroup.hpp"
+#include "platform/line_reader.hpp"
 #include "support/json.hpp"
-#include "support/line_reader.hpp"
 #include "support/timestamps.hpp"
 #include "support/unicode.hpp"
 

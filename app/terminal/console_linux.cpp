@@ -1,0 +1,111 @@
+#include <fcntl.h>
+#include <malloc.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+
+#include "platform/environment.hpp"
+#include "support/strings.hpp"
+#include "terminal/console.hpp"
+
+namespace gpuscope::terminal {
+namespace {
+
+std::atomic<bool> stop_was_requested{false};
+// The signal may arrive on any thread, so a pipe wakes the sleeper.
+std::array<int, 2> stop_pipe{-1, -1};
+
+void note_stop_request(int signal) {
+  if (stop_was_requested.exchange(true)) ::_exit(128 + signal);
+  const int error = errno;
+  [[maybe_unused]] const ssize_t written = ::write(stop_pipe[1], "!", 1);
+  errno = error;
+}
+
+std::string first_setting(std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    std::string value = platform::environment(name).value_or("");
+    if (!value.empty()) return value;
+  }
+  return {};
+}
+
+/// Batch systems limit the address space (ulimit -v), of which glibc would reserve 72 MiB for each GPU's thread.
+void spare_a_limited_address_space() {
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return;
+#ifdef __GLIBC__
+  ::mallopt(M_ARENA_MAX, 1);
+  // What threads get under 'ulimit -s unlimited', so the drivers and NVRTC are used to it.
+  constexpr std::size_t stack_bytes = 2U << 20U;
+  pthread_attr_t attributes;
+  ::pthread_attr_init(&attributes);
+  ::pthread_attr_setstacksize(&attributes, stack_bytes);
+  ::pthread_setattr_default_np(&attributes);
+  ::pthread_attr_destroy(&attributes);
+#endif
+}
+
+}  // namespace
+
+std::vector<std::string> start_program(int argc, char** argv) {
+  spare_a_limited_address_space();
+  // Past a limit on file size the write should fail, as on a full disk. Unlike SIG_IGN, a handler is not inherited.
+  std::signal(SIGXFSZ, [](int /*signal*/) {});
+  return {argv, argv + argc};
+}
+
+void leave_program(int status) { ::_exit(status); }
+
+bool is_terminal(Stream stream) { return ::isatty(static_cast<int>(stream)) == 1; }
+
+std::optional<TerminalSize> terminal_size(Stream stream) {
+  winsize size{};
+  if (::ioctl(static_cast<int>(stream), TIOCGWINSZ, &size) != 0 || size.ws_col == 0) return std::nullopt;
+  return TerminalSize{size.ws_col, size.ws_row};
+}
+
+std::string locale_name() { return first_setting({"LC_ALL", "LC_MESSAGES", "LANG"}); }
+
+bool terminal_shows_unicode() {
+  // Containers set no locale at all, and their terminals are UTF-8. Only an explicit other choice counts.
+  const std::string locale = ascii_lower(first_setting({"LC_ALL", "LC_CTYPE", "LANG"}));
+  return locale.empty() || locale.find("utf-8") != std::string::npos || locale.find("utf8") != std::string::npos;
+}
+
+void write_standard_error(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+
+void catch_stop_requests() {
+  if (stop_pipe[0] >= 0 || ::pipe2(stop_pipe.data(), O_CLOEXEC) != 0) return;
+  struct sigaction action{};
+  action.sa_handler = note_stop_request;
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction before{};
+    ::sigaction(signal, nullptr, &before);
+    const bool under_nohup = signal == SIGHUP && before.sa_handler == SIG_IGN;
+    if (!under_nohup) ::sigaction(signal, &action, nullptr);
+  }
+}
+
+bool stop_requested() { return stop_was_requested.load(); }
+
+bool sleep_unless_stopped(std::chrono::steady_clock::time_point until) {
+  while (!stop_requested()) {
+    const auto left = std::chrono::nanoseconds(until - std::chrono::steady_clock::now()).count();
+    if (left <= 0) return true;
+    const timespec patience{left / 1'000'000'000, left % 1'000'000'000};
+    pollfd wake{stop_pipe[0], POLLIN, 0};
+    ::ppoll(&wake, 1, &patience, nullptr);
+  }
+  return false;
+}
+
+}  // namespace gpuscope::terminal

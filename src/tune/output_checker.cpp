@@ -1,0 +1,141 @@
+#include "tune/output_checker.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "support/format.hpp"
+
+namespace gpuscope::tuning {
+namespace {
+
+constexpr std::size_t statistical_runs = 16;
+constexpr double warm_up_milliseconds = 20;
+constexpr std::size_t most_warm_up_runs = 50;
+/// Times within this ratio give no hint of who skips work.
+constexpr double same_speed = 1.05;
+
+Outputs tallies_of(const Outputs& outputs) {
+  Outputs tallies;
+  for (const OutputArray& array : outputs) tallies.push_back(binned(array, statistical_bins));
+  return tallies;
+}
+
+}  // namespace
+
+OutputChecker::OutputChecker(Trials& trials) : trials_(trials) {}
+
+std::optional<std::string> OutputChecker::difference(const Outputs& expected, const Outputs& found) const {
+  if (statistical()) return statistical_difference(answers_by_seed_, {tallies_of(found)});
+  if (&expected == &found) return std::nullopt;
+  const SearchOptions& options = trials_.options;
+  return first_difference(expected, found,
+                          {options.check == OutputCheck::close ? options.tolerance : 0,
+                           options.check == OutputCheck::exact ? 0 : options.tolerance});
+}
+
+bool OutputChecker::adopt(std::size_t configuration) {
+  const bool checked = trials_.options.check != OutputCheck::none;
+  const std::size_t least_runs = statistical() ? statistical_runs : 2;
+  answer_.reset();
+  answers_by_seed_.clear();
+  double spent = 0;
+  for (std::size_t run = 0; run < least_runs || (spent < warm_up_milliseconds && run < most_warm_up_runs); ++run) {
+    const std::optional<Trial> trial = trials_.run(configuration, statistical() ? run : 0, checked && run < least_runs);
+    if (!trial) return false;
+    spent += std::max(trial->milliseconds, trial->wall_milliseconds);
+    reference_ = configuration;
+    trials_[configuration] = {TuneStatus::ok, {}, trial->milliseconds, {}};
+    if (!trial->outputs) continue;
+    if (!answer_) answer_ = trial->outputs;
+    if (statistical()) {
+      answers_by_seed_.push_back(tallies_of(*trial->outputs));
+    } else if (const auto change = difference(*answer_, *trial->outputs)) {
+      trials_.reject(configuration, TuneStatus::wrong, "two runs of it differ: " + *change);
+      can_judge_ = false;
+      return false;
+    }
+  }
+  return true;
+}
+
+std::optional<Trial> OutputChecker::run_checked(std::size_t configuration) {
+  std::optional<Trial> trial = trials_.run(configuration, 0, trials_.options.check != OutputCheck::none);
+  if (!trial || !answer_ || !trial->outputs) return trial;
+  std::optional<std::string> mistake = difference(*answer_, *trial->outputs);
+  if (!mistake) return trial;
+  trials_[configuration] = {TuneStatus::wrong, std::move(*mistake), trial->milliseconds, {}};
+  return std::nullopt;
+}
+
+bool OutputChecker::confirm(std::size_t configuration) {
+  if (!run_checked(configuration)) return false;
+  if (!answer_ || configuration == reference_) return true;
+  std::optional<std::string> mistake;
+  if (statistical()) {
+    std::vector<Outputs> runs;
+    while (runs.size() < statistical_runs) {
+      const std::optional<Trial> trial = trials_.run(configuration, runs.size(), true);
+      if (!trial) return false;
+      runs.push_back(tallies_of(*trial->outputs));
+    }
+    mistake = statistical_difference(answers_by_seed_, runs);
+  } else if (const std::optional<Trial> expected = trials_.run(*reference_, 1, true)) {
+    const std::optional<Trial> found = trials_.run(configuration, 1, true);
+    if (!found) return false;
+    mistake = difference(*expected->outputs, *found->outputs);
+  }
+  if (mistake) trials_.reject(configuration, TuneStatus::wrong, *mistake);
+  return !mistake;
+}
+
+std::vector<std::size_t> OutputChecker::agreeing_with_reference(const std::vector<std::size_t>& configurations) {
+  std::vector<std::size_t> agreeing;
+  for (const std::size_t configuration : configurations) {
+    if (configuration == reference_ || run_checked(configuration)) agreeing.push_back(configuration);
+  }
+  return agreeing;
+}
+
+double OutputChecker::fastest_of(const std::vector<std::size_t>& configurations) {
+  double fastest = std::numeric_limits<double>::infinity();
+  for (const std::size_t configuration : configurations) fastest = std::min(fastest, trials_[configuration].first_look);
+  return fastest;
+}
+
+// Wrong answers tend to be fast, because they skip work. So speed never breaks a dispute in its own favour.
+bool OutputChecker::settle_dispute() {
+  const std::vector<std::size_t> supporters = trials_.having(TuneStatus::ok);
+  std::vector<std::size_t> dissenters = trials_.having(TuneStatus::wrong);
+  // Those that the caller's own check rejected have no time, and no vote.
+  std::erase_if(dissenters, [&](std::size_t dissenter) { return trials_[dissenter].first_look == 0; });
+  if (trials_.plan.reference_is_trusted || dissenters.empty() || dissenters.size() < supporters.size()) return true;
+
+  const std::string name = trials_.plan.describe(*reference_);
+  std::vector<Entry> verdicts;
+  verdicts.reserve(dissenters.size());
+  for (const std::size_t dissenter : dissenters) verdicts.push_back(trials_[dissenter]);
+  OutputChecker rival(trials_);
+  const std::vector<std::size_t> opposition = rival.adopt(dissenters[dissenters.size() / 2])
+                                                  ? rival.agreeing_with_reference(dissenters)
+                                                  : std::vector<std::size_t>{};
+  if (opposition.size() > supporters.size() && fastest_of(opposition) * same_speed >= fastest_of(supporters)) {
+    for (const std::size_t member : opposition) trials_.reject(member, TuneStatus::ok, {});
+    for (const std::size_t member : supporters) {
+      trials_.reject(member, TuneStatus::wrong, "its output differs from that of most configurations");
+    }
+    reference_ = rival.reference_;
+    answer_ = rival.answer_;
+    answers_by_seed_ = rival.answers_by_seed_;
+    return true;
+  }
+  for (std::size_t i = 0; i < dissenters.size(); ++i) trials_[dissenters[i]] = verdicts[i];
+  const bool has_most_votes = opposition.size() < supporters.size() && !trials_.ended();
+  const bool decided = has_most_votes || fastest_of(supporters) * same_speed >= fastest_of(dissenters);
+  trials_.warnings.push_back(format_text(
+      "{} of {} configurations disagree with the reference ({}), {}", dissenters.size(),
+      dissenters.size() + supporters.size(), name,
+      decided ? "which was taken to be right" : "and are slower: there is no telling which answer is right"));
+  return decided;
+}
+
+}  // namespace gpuscope::tuning
