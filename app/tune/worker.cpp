@@ -27,7 +27,7 @@ class TuneWorker {
       return outputs(count_field(request.fields, "bins"));
     } catch (const std::invalid_argument& error) {
       return {Json::object({{"mistake", error.what()}})};
-    } catch (const tuning::CudaError& error) {
+    } catch (const cuda::Error& error) {
       return {Json::object({{"fault", error.what()}})};
     } catch (const std::bad_alloc&) {
       return {Json::object({{"mistake", "the buffers do not fit in this machine's memory"}})};
@@ -130,7 +130,7 @@ int serve_as_tune_worker() {
     TuneWorker worker(driver, device);
     output.write(encode_message({Json::object()}));
     answer_requests(worker, output);
-  } catch (const tuning::CudaError& error) {
+  } catch (const cuda::Error& error) {
     return give_up(std::string("CUDA cannot make a context: ") + error.what());
   }
   return exit_done;

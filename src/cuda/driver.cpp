@@ -29,27 +29,29 @@ Limits borrowed_limits(ComputeCapability capability) {
 
 }  // namespace
 
-template <class Function, class... Values>
-Result Driver::call(const char* symbol, Values... values) const {
-  Function* const function = library_.find<Function>(symbol);
-  return function != nullptr ? function(values...) : error_not_found;
+Driver::Driver() : library_(platform::SharedLibrary::open_first(platform::cuda_driver_candidates(), "cuInit")) {
+#define CUDA_FUNCTION(name, ...) api_.name.bind(library_, #name);
+#include "cuda/functions.def"
+#undef CUDA_FUNCTION
+  // Drivers before CUDA 11.4 have only the older name.
+  if (api_.cuDeviceGetUuid_v2.address == nullptr) api_.cuDeviceGetUuid_v2.bind(library_, "cuDeviceGetUuid");
 }
 
-Driver::Driver()
-    : library_(platform::SharedLibrary::open_first(platform::cuda_driver_candidates(), "cuInit")),
-      get_attribute_(library_.find<api::cuDeviceGetAttribute>("cuDeviceGetAttribute")) {}
+void Driver::require(Result result) const {
+  if (result != success) throw Error(error_text(result));
+}
 
-Result Driver::start() const { return call<api::cuInit>("cuInit", 0U); }
+Result Driver::start() const { return api_.cuInit(0U); }
 
 std::string Driver::error_name(Result result) const {
   const char* text = nullptr;
-  const bool known = call<api::cuGetErrorName>("cuGetErrorName", result, &text) == success && text != nullptr;
+  const bool known = api_.cuGetErrorName(result, &text) == success && text != nullptr;
   return known ? plain_text(text) : "CUDA error " + std::to_string(result);
 }
 
 std::string Driver::error_text(Result result) const {
   const char* text = nullptr;
-  const bool known = call<api::cuGetErrorString>("cuGetErrorString", result, &text) == success && text != nullptr;
+  const bool known = api_.cuGetErrorString(result, &text) == success && text != nullptr;
   return known ? plain_text(text) + " (" + error_name(result) + ")" : error_name(result);
 }
 
@@ -69,17 +71,17 @@ std::string Driver::start_failure(Result result) const {
 
 std::optional<CudaVersion> Driver::version() const {
   int number = 0;
-  if (call<api::cuDriverGetVersion>("cuDriverGetVersion", &number) != success || number <= 0) return std::nullopt;
+  if (api_.cuDriverGetVersion(&number) != success || number <= 0) return std::nullopt;
   return catalog::cuda_version_of(number);
 }
 
 std::vector<Device> Driver::devices() const {
   int count = 0;
   std::vector<Device> found;
-  if (call<api::cuDeviceGetCount>("cuDeviceGetCount", &count) != success) return found;
+  if (api_.cuDeviceGetCount(&count) != success) return found;
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     Device device = 0;
-    if (call<api::cuDeviceGet>("cuDeviceGet", &device, ordinal) != success) break;
+    if (api_.cuDeviceGet(&device, ordinal) != success) break;
     found.push_back(device);
   }
   return found;
@@ -88,16 +90,13 @@ std::vector<Device> Driver::devices() const {
 std::optional<std::string> Driver::name(Device device) const {
   constexpr int capacity = 256;
   std::array<char, capacity + 1> text{};
-  if (call<api::cuDeviceGetName>("cuDeviceGetName", text.data(), capacity, device) != success) return std::nullopt;
+  if (api_.cuDeviceGetName(text.data(), capacity, device) != success) return std::nullopt;
   return plain_text(text.data());
 }
 
 std::optional<std::string> Driver::uuid(Device device) const {
   Uuid id{};
-  if (call<api::cuDeviceGetUuid_v2>("cuDeviceGetUuid_v2", &id, device) != success &&
-      call<api::cuDeviceGetUuid_v2>("cuDeviceGetUuid", &id, device) != success) {
-    return std::nullopt;
-  }
+  if (api_.cuDeviceGetUuid_v2(&id, device) != success) return std::nullopt;
   std::string text = "GPU";
   for (std::size_t i = 0; i < id.bytes.size(); ++i) {
     if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) text += '-';
@@ -116,19 +115,19 @@ std::optional<std::string> Driver::pci_bus_id(Device device) const {
 
 std::optional<std::uint64_t> Driver::total_memory_bytes(Device device) const {
   std::size_t bytes = 0;
-  if (call<api::cuDeviceTotalMem_v2>("cuDeviceTotalMem_v2", &bytes, device) != success) return std::nullopt;
+  if (api_.cuDeviceTotalMem_v2(&bytes, device) != success) return std::nullopt;
   return bytes;
 }
 
 std::optional<int> Driver::attribute(Device device, int id) const {
   int value = 0;
-  if (get_attribute_ == nullptr || get_attribute_(&value, id, device) != success) return std::nullopt;
+  if (api_.cuDeviceGetAttribute(&value, id, device) != success) return std::nullopt;
   return value;
 }
 
 std::optional<bool> Driver::can_access_peer(Device device, Device peer) const {
   int can = 0;
-  if (call<api::cuDeviceCanAccessPeer>("cuDeviceCanAccessPeer", &can, device, peer) != success) return std::nullopt;
+  if (api_.cuDeviceCanAccessPeer(&can, device, peer) != success) return std::nullopt;
   return can != 0;
 }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <gpuscope/catalog.hpp>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -11,8 +12,13 @@
 
 namespace gpuscope::cuda {
 
-/// NVIDIA's CUDA driver, loaded at run time. Nothing here creates a context or throws.
-/// A question that the driver cannot answer gives nothing.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// NVIDIA's CUDA driver, loaded at run time. Its questions create no context, and one that the driver cannot answer
+/// gives nothing.
 class Driver {
  public:
   /// Loads the library, without starting it.
@@ -20,7 +26,10 @@ class Driver {
 
   /// Calls cuInit, after which a forked child cannot use CUDA. `error_not_found` where there is no library.
   Result start() const;
-  /// For other calls, and for where it was looked for.
+  const Api& api() const { return api_; }
+  /// Throws Error unless a call succeeded.
+  void require(Result result) const;
+  /// For where it was looked for.
   const platform::SharedLibrary& library() const { return library_; }
 
   /// "CUDA_ERROR_NO_DEVICE".
@@ -50,11 +59,8 @@ class Driver {
   std::optional<Limits> limits(Device device) const;
 
  private:
-  template <class Function, class... Values>
-  Result call(const char* symbol, Values... values) const;
-
   platform::SharedLibrary library_;
-  api::cuDeviceGetAttribute* get_attribute_;
+  Api api_;
 };
 
 }  // namespace gpuscope::cuda

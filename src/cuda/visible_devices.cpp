@@ -113,8 +113,6 @@ std::string RejectedEntry::explanation() const {
   return in_quotes(text) + " names a GPU for the second time, so CUDA sees none at all";
 }
 
-bool Visibility::includes(int gpu_index) const { return ordinal_of(gpu_index).has_value(); }
-
 std::optional<int> Visibility::ordinal_of(int gpu_index) const {
   const auto found = std::find_if(devices.begin(), devices.end(),
                                   [&](const VisibleDevice& device) { return device.gpu_index == gpu_index; });

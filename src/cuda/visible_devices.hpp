@@ -46,8 +46,6 @@ struct Visibility {
   bool chosen_by_number = false;
   std::optional<RejectedEntry> rejected;
 
-  /// Whether CUDA sees this GPU, or one of its instances.
-  bool includes(int gpu_index) const;
   std::optional<int> ordinal_of(int gpu_index) const;
 };
 

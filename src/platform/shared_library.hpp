@@ -41,6 +41,22 @@ class SharedLibrary {
   std::vector<LoadAttempt> attempts_;
 };
 
+/// A function that an old version of a vendor's library may lack. Calling a missing one fails like any other call.
+template <class Signature, auto MissingStatus>
+struct VendorFunction;
+
+template <class Status, class... Parameters, auto MissingStatus>
+struct VendorFunction<Status(Parameters...), MissingStatus> {
+  Status (*address)(Parameters...) = nullptr;
+
+  /// False where the library lacks it.
+  bool bind(const SharedLibrary& library, const char* name) {
+    address = library.find<Status(Parameters...)>(name);
+    return address != nullptr;
+  }
+  Status operator()(Parameters... arguments) const { return address ? address(arguments...) : MissingStatus; }
+};
+
 /// Where NVIDIA's driver puts NVML and CUDA on this system, best first.
 std::vector<std::string> nvml_candidates();
 std::vector<std::string> cuda_driver_candidates();

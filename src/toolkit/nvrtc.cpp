@@ -50,8 +50,8 @@ class NvrtcJob {
   }
 
  private:
-  using GetSize = NvrtcStatus (*)(NvrtcProgram, std::size_t*);
-  using GetBytes = NvrtcStatus (*)(NvrtcProgram, char*);
+  using GetSize = decltype(NvrtcApi::nvrtcGetPTXSize);
+  using GetBytes = decltype(NvrtcApi::nvrtcGetPTX);
 
   std::string bytes(GetSize get_size, GetBytes get_bytes) const {
     std::size_t size = 0;

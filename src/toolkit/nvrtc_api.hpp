@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "platform/shared_library.hpp"
+
 // The part of NVRTC that we call, as of CUDA 11.2. A test compares it with nvrtc.h.
 // clang-format off
 #define GPUSCOPE_NVRTC_FUNCTIONS(X) \
@@ -28,11 +30,12 @@ namespace gpuscope::cuda {
 
 using NvrtcProgram = struct OpaqueNvrtcProgram*;
 
-enum class NvrtcStatus : int { ok = 0, builtins_missing = 7 };
+enum class NvrtcStatus : int { ok = 0, builtins_missing = 7, internal_error = 11 };
 
-/// One loaded NVRTC. None of its functions is null.
+/// One loaded NVRTC. It has all of these functions.
 struct NvrtcApi {
-#define GPUSCOPE_DECLARE(name, ...) NvrtcStatus (*name)(__VA_ARGS__) = nullptr;
+#define GPUSCOPE_DECLARE(name, ...) \
+  platform::VendorFunction<NvrtcStatus(__VA_ARGS__), NvrtcStatus::internal_error> name;
   GPUSCOPE_NVRTC_FUNCTIONS(GPUSCOPE_DECLARE)
 #undef GPUSCOPE_DECLARE
 

@@ -13,16 +13,10 @@
 namespace gpuscope::cuda {
 namespace {
 
-template <class Function>
-bool bind_nvrtc_function(const platform::SharedLibrary& library, const char* name, Function*& function) {
-  function = library.find<Function>(name);
-  return function != nullptr;
-}
-
 std::shared_ptr<const NvrtcApi> bind_nvrtc(const platform::SharedLibrary& library) {
   auto api = std::make_shared<NvrtcApi>();
 #define GPUSCOPE_BIND(name, ...) \
-  if (!bind_nvrtc_function(library, #name, api->name)) return nullptr;
+  if (!api->name.bind(library, #name)) return nullptr;
   GPUSCOPE_NVRTC_FUNCTIONS(GPUSCOPE_BIND)
 #undef GPUSCOPE_BIND
   api->path = library.path();

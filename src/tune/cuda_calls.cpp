@@ -6,10 +6,6 @@
 
 namespace gpuscope::tuning {
 
-void require_success(const cuda::Driver& driver, cuda::Result result) {
-  if (result != cuda::success) throw CudaError(driver.error_text(result));
-}
-
 std::optional<std::string> launch_obstacle(const Limits& limits, const KernelResources& kernel, const Launch& launch) {
   const LaunchCheck check = check_launch(limits, kernel, launch);
   if (check.fits()) return std::nullopt;
@@ -21,31 +17,31 @@ EventTimer::EventTimer(const cuda::Driver& driver, cuda::Handle stream) : driver
 
 EventTimer::~EventTimer() {
   for (const cuda::Handle event : {start_, stop_}) {
-    if (event != nullptr) GPUSCOPE_CUDA_TRY(driver_, cuEventDestroy_v2, event);
+    if (event != nullptr) driver_.api().cuEventDestroy_v2(event);
   }
 }
 
 void EventTimer::start() {
   for (cuda::Handle* event : {&start_, &stop_}) {
-    if (*event == nullptr) GPUSCOPE_CUDA_CALL(driver_, cuEventCreate, event, 0U);
+    if (*event == nullptr) driver_.require(driver_.api().cuEventCreate(event, 0U));
   }
-  GPUSCOPE_CUDA_CALL(driver_, cuEventRecord, start_, stream_);
+  driver_.require(driver_.api().cuEventRecord(start_, stream_));
 }
 
 std::optional<double> EventTimer::stop(Milliseconds limit) {
-  GPUSCOPE_CUDA_CALL(driver_, cuEventRecord, stop_, stream_);
+  driver_.require(driver_.api().cuEventRecord(stop_, stream_));
   // Polling, because a wait inside the driver cannot be given up.
   constexpr Milliseconds worth_spinning{50};
   const auto began = std::chrono::steady_clock::now();
   cuda::Result state = cuda::success;
-  while ((state = GPUSCOPE_CUDA_TRY(driver_, cuEventQuery, stop_)) == cuda::error_not_ready) {
+  while ((state = driver_.api().cuEventQuery(stop_)) == cuda::error_not_ready) {
     const Milliseconds waited = std::chrono::steady_clock::now() - began;
     if (waited > limit) return std::nullopt;
     if (waited > worth_spinning) std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
-  require_success(driver_, state);
+  driver_.require(state);
   float milliseconds = 0;
-  GPUSCOPE_CUDA_CALL(driver_, cuEventElapsedTime, &milliseconds, start_, stop_);
+  driver_.require(driver_.api().cuEventElapsedTime(&milliseconds, start_, stop_));
   return milliseconds;
 }
 

@@ -22,19 +22,19 @@ KernelDevice::KernelDevice(const cuda::Driver& driver, cuda::Device device)
   constexpr int compute_mode = 20;
   constexpr int prohibited = 2;
   if (driver.attribute(device, compute_mode) == prohibited)
-    throw CudaError("the GPU's CUDA compute mode is 'prohibited'");
+    throw cuda::Error("the GPU's CUDA compute mode is 'prohibited'");
   cuda::Handle context = nullptr;
-  GPUSCOPE_CUDA_CALL(driver_, cuDevicePrimaryCtxRetain, &context, device);
-  GPUSCOPE_CUDA_CALL(driver_, cuCtxSetCurrent, context);
+  driver_.require(driver_.api().cuDevicePrimaryCtxRetain(&context, device));
+  driver_.require(driver_.api().cuCtxSetCurrent(context));
 }
 
 void KernelDevice::add_buffer(const ArgumentSpec& spec, BufferContents contents) {
   Buffer buffer{spec, std::move(contents)};
-  const cuda::Result result = GPUSCOPE_CUDA_TRY(driver_, cuMemAlloc_v2, &buffer.address, buffer.contents.size_bytes);
+  const cuda::Result result = driver_.api().cuMemAlloc_v2(&buffer.address, buffer.contents.size_bytes);
   if (result == cuda::error_out_of_memory) {
     throw std::invalid_argument(format_text("the GPU has no room for its {} bytes", buffer.contents.size_bytes));
   }
-  require_success(driver_, result);
+  driver_.require(result);
   buffers_.push_back(std::move(buffer));
 }
 
@@ -42,9 +42,8 @@ void KernelDevice::add_buffer(const ArgumentSpec& spec, BufferContents contents)
 void KernelDevice::keep_pristine_copies() {
   for (Buffer& buffer : buffers_) {
     std::string& bytes = buffer.contents.bytes;
-    if (bytes.empty() || GPUSCOPE_CUDA_TRY(driver_, cuMemAlloc_v2, &buffer.pristine, bytes.size()) != cuda::success)
-      continue;
-    GPUSCOPE_CUDA_CALL(driver_, cuMemcpyHtoD_v2, buffer.pristine, bytes.data(), bytes.size());
+    if (bytes.empty() || driver_.api().cuMemAlloc_v2(&buffer.pristine, bytes.size()) != cuda::success) continue;
+    driver_.require(driver_.api().cuMemcpyHtoD_v2(buffer.pristine, bytes.data(), bytes.size()));
     std::string().swap(bytes);
   }
 }
@@ -53,11 +52,11 @@ void KernelDevice::reset_buffers() const {
   for (const Buffer& buffer : buffers_) {
     const auto& [size, bytes] = buffer.contents;
     if (!bytes.empty()) {
-      GPUSCOPE_CUDA_CALL(driver_, cuMemcpyHtoD_v2, buffer.address, bytes.data(), size);
+      driver_.require(driver_.api().cuMemcpyHtoD_v2(buffer.address, bytes.data(), size));
     } else if (buffer.pristine != 0) {
-      GPUSCOPE_CUDA_CALL(driver_, cuMemcpyDtoD_v2, buffer.address, buffer.pristine, size);
+      driver_.require(driver_.api().cuMemcpyDtoD_v2(buffer.address, buffer.pristine, size));
     } else {
-      GPUSCOPE_CUDA_CALL(driver_, cuMemsetD8_v2, buffer.address, std::uint8_t{0}, size);
+      driver_.require(driver_.api().cuMemsetD8_v2(buffer.address, std::uint8_t{0}, size));
     }
   }
 }
@@ -65,7 +64,7 @@ void KernelDevice::reset_buffers() const {
 std::optional<std::string> KernelDevice::load(std::size_t number, const std::string& image, const std::string& kernel) {
   if (modules_.empty()) keep_pristine_copies();
   if (modules_.size() == most_modules) {
-    GPUSCOPE_CUDA_CALL(driver_, cuModuleUnload, modules_.back().module);
+    driver_.require(driver_.api().cuModuleUnload(modules_.back().module));
     modules_.pop_back();
   }
   std::array<char, 2048> log{};
@@ -73,9 +72,9 @@ std::optional<std::string> KernelDevice::load(std::size_t number, const std::str
   std::array<void*, 2> values{log.data(), reinterpret_cast<void*>(log.size() - 1)};
   Module loaded{number};
   cuda::Result result =
-      GPUSCOPE_CUDA_TRY(driver_, cuModuleLoadDataEx, &loaded.module, image.c_str(), 2U, options.data(), values.data());
+      driver_.api().cuModuleLoadDataEx(&loaded.module, image.c_str(), 2U, options.data(), values.data());
   if (result == cuda::success) {
-    result = GPUSCOPE_CUDA_TRY(driver_, cuModuleGetFunction, &loaded.kernel, loaded.module, kernel.c_str());
+    result = driver_.api().cuModuleGetFunction(&loaded.kernel, loaded.module, kernel.c_str());
     if (result == cuda::error_not_found) throw std::invalid_argument("there is no kernel " + in_quotes(kernel));
   }
   if (result != cuda::success) {
@@ -91,8 +90,7 @@ std::optional<std::string> KernelDevice::load(std::size_t number, const std::str
 
 std::optional<std::uint64_t> KernelDevice::kernel_attribute(int attribute) const {
   int value = 0;
-  const cuda::Result result =
-      GPUSCOPE_CUDA_TRY(driver_, cuFuncGetAttribute, &value, attribute, modules_.front().kernel);
+  const cuda::Result result = driver_.api().cuFuncGetAttribute(&value, attribute, modules_.front().kernel);
   return result == cuda::success ? std::optional<std::uint64_t>(value) : std::nullopt;
 }
 
@@ -108,14 +106,14 @@ void KernelDevice::set_constant(const std::string& symbol, const std::string& by
   cuda::DevicePointer address = 0;
   std::size_t size = 0;
   const cuda::Result result =
-      GPUSCOPE_CUDA_TRY(driver_, cuModuleGetGlobal_v2, &address, &size, modules_.front().module, symbol.c_str());
+      driver_.api().cuModuleGetGlobal_v2(&address, &size, modules_.front().module, symbol.c_str());
   if (result == cuda::error_not_found) throw std::invalid_argument("there is no variable " + in_quotes(symbol));
-  require_success(driver_, result);
+  driver_.require(result);
   if (bytes.size() > size) {
     throw std::invalid_argument(
         format_text("{} has room for {} bytes, but its file holds {}", in_quotes(symbol), size, bytes.size()));
   }
-  GPUSCOPE_CUDA_CALL(driver_, cuMemcpyHtoD_v2, address, bytes.data(), bytes.size());
+  driver_.require(driver_.api().cuMemcpyHtoD_v2(address, bytes.data(), bytes.size()));
 }
 
 void KernelDevice::check_arguments(const std::vector<std::string>& arguments) const {
@@ -123,8 +121,8 @@ void KernelDevice::check_arguments(const std::vector<std::string>& arguments) co
   std::size_t offset = 0;
   std::size_t size = 0;
   cuda::Result result = cuda::success;
-  while ((result = GPUSCOPE_CUDA_TRY(driver_, cuFuncGetParamInfo, modules_.front().kernel, sizes.size(), &offset,
-                                     &size)) == cuda::success) {
+  while ((result = driver_.api().cuFuncGetParamInfo(modules_.front().kernel, sizes.size(), &offset, &size)) ==
+         cuda::success) {
     sizes.push_back(size);
   }
   // That is the answer past the last parameter. Drivers before CUDA 12.4 cannot say.
@@ -160,16 +158,15 @@ Trial KernelDevice::run(KernelLaunch launch) {
     }
   }
   if (shared_bytes > 0) {
-    GPUSCOPE_CUDA_TRY(driver_, cuFuncSetAttribute, current.kernel,
-                      cuda::function_attribute::max_dynamic_shared_size_bytes, static_cast<int>(shared_bytes));
+    driver_.api().cuFuncSetAttribute(current.kernel, cuda::function_attribute::max_dynamic_shared_size_bytes,
+                                     static_cast<int>(shared_bytes));
   }
 
   reset_buffers();
   timer_.start();
-  const cuda::Result launched =
-      GPUSCOPE_CUDA_TRY(driver_, cuLaunchKernel, current.kernel, as_unsigned(grid.x), as_unsigned(grid.y),
-                        as_unsigned(grid.z), as_unsigned(block.x), as_unsigned(block.y), as_unsigned(block.z),
-                        as_unsigned(shared_bytes), nullptr, pointers.data(), nullptr);
+  const cuda::Result launched = driver_.api().cuLaunchKernel(
+      current.kernel, as_unsigned(grid.x), as_unsigned(grid.y), as_unsigned(grid.z), as_unsigned(block.x),
+      as_unsigned(block.y), as_unsigned(block.z), as_unsigned(shared_bytes), nullptr, pointers.data(), nullptr);
   // The process that started this one keeps the time limit, since only ending a process stops a kernel.
   const double milliseconds = *timer_.stop(Milliseconds::max());
   if (launched != cuda::success) return {TuneStatus::failed, driver_.error_text(launched)};
@@ -185,7 +182,7 @@ void KernelDevice::read_outputs(Outputs& outputs) const {
     array.name = plain_text(buffer.spec.text.substr(0, buffer.spec.text.find('=')));
     array.type = buffer.spec.type;
     array.bytes.resize(buffer.contents.size_bytes);
-    GPUSCOPE_CUDA_CALL(driver_, cuMemcpyDtoH_v2, array.bytes.data(), buffer.address, array.bytes.size());
+    driver_.require(driver_.api().cuMemcpyDtoH_v2(array.bytes.data(), buffer.address, array.bytes.size()));
     if (buffer.spec.compare == ArgumentSpec::Compare::sum) array = binned(array, 1);
   }
 }

@@ -18,7 +18,7 @@ struct KernelLaunch {
 };
 
 /// Runs kernels in a device's primary context, which it takes over and never gives back: it belongs in a process of
-/// its own. A mistake of the user's throws std::invalid_argument, and anything that spoils the context CudaError.
+/// its own. A mistake of the user's throws std::invalid_argument, and anything that spoils the context cuda::Error.
 class KernelDevice {
  public:
   KernelDevice(const cuda::Driver& driver, cuda::Device device);

@@ -66,7 +66,7 @@ class CallableRunner : public Runner {
       Trial trial = launch_once(configuration, request.limit, true);
       if (trial.status == TuneStatus::ok && request.wants_outputs) collect_outputs(configuration, trial);
       return trial;
-    } catch (const CudaError& error) {
+    } catch (const cuda::Error& error) {
       return {.status = TuneStatus::faulted, .message = error.what(), .fatal = true};
     }
   }
@@ -157,7 +157,7 @@ TuneResult tune(const std::function<int(const Configuration&)>& launch, const Tu
   }
   // Without a context yet, the caller's first launch makes one on device 0.
   cuda::Device device = 0;
-  GPUSCOPE_CUDA_TRY(driver, cuCtxGetDevice, &device);
+  driver.api().cuCtxGetDevice(&device);
   tuning::DisturbanceWatch watch(driver.uuid(device).value_or(""));
   tuning::CallableRunner runner(driver, device, space, launch, options);
   TuneResult result = tuning::result_of(tuning::search(runner, space.plan(), options), space, options);

@@ -14,7 +14,7 @@ PREFIXES = {"attribute": "CU_DEVICE_ATTRIBUTE", "function_attribute": "CU_FUNC_A
 PRELUDE = """
 #include <cuda.h>
 #include <type_traits>
-#include "cuda/execution_api.hpp"
+#include "cuda/api.hpp"
 namespace ours = gpuscope::cuda;
 
 // What a type is to a calling convention: an enum is an int, and our Uuid is theirs.
@@ -37,10 +37,9 @@ pytestmark = pytest.mark.skipif(
 )
 
 
-@pytest.mark.parametrize("header", ["api.hpp", "execution_api.hpp"])
-def test_functions_and_constants_match(header):
-    api = (SOURCE / "src/cuda" / header).read_text()
-    functions = re.findall(r"using (cu\w+) =", api)
+def test_functions_and_constants_match():
+    api = (SOURCE / "src/cuda/api.hpp").read_text()
+    functions = re.findall(r"CUDA_FUNCTION\((\w+),", (SOURCE / "src/cuda/functions.def").read_text())
     results = re.findall(r"constexpr Result (\w+) =", api)
     constants = [
         (group, name)
@@ -50,7 +49,7 @@ def test_functions_and_constants_match(header):
     assert functions
     assert results
     assert len(constants) == api.count("constexpr int ") > 0
-    checks = [f"std::is_same_v<Plain<decltype(::{name})>::type, ours::api::{name}>" for name in functions]
+    checks = [f"std::is_same_v<Plain<decltype(::{name})>::type*, decltype(ours::Api::{name}.address)>" for name in functions]
     checks += [f"ours::{name} == CUDA_{name.upper()}" for name in results]
     checks += [f"ours::{group}::{name} == {PREFIXES[group]}_{name.upper()}" for group, name in constants]
     source = PRELUDE + "".join(f"static_assert({check});\n" for check in checks)

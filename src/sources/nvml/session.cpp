@@ -5,7 +5,7 @@ namespace gpuscope::nvml {
 Session::Session() : library_(platform::SharedLibrary::open_first(platform::nvml_candidates(), "nvmlInit_v2")) {
   // Its start clears 14 MB of its own data. Page by page, that is a quarter of a one-shot's time.
   library_.prefer_huge_pages();
-#define NVML_FUNCTION(name, ...) api_.name.address = library_.find<Status(__VA_ARGS__)>(#name);
+#define NVML_FUNCTION(name, ...) api_.name.bind(library_, #name);
 #include "sources/nvml/functions.def"
 #undef NVML_FUNCTION
 }

@@ -9,15 +9,8 @@
 
 namespace gpuscope::nvml {
 
-/// A function that an old driver may lack. Calling a missing one fails like any other call.
 template <class Signature>
-struct Function;
-
-template <class... Parameters>
-struct Function<Status(Parameters...)> {
-  Status (*address)(Parameters...) = nullptr;
-  Status operator()(Parameters... arguments) const { return address ? address(arguments...) : function_not_found; }
-};
+using Function = platform::VendorFunction<Signature, function_not_found>;
 
 struct Api {
 #define NVML_FUNCTION(name, ...) Function<Status(__VA_ARGS__)> name;

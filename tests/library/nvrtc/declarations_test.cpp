@@ -19,6 +19,7 @@ TEST(NvrtcDeclarations, MatchTheRealHeader) {
   EXPECT_EQ(sizeof(NvrtcStatus), sizeof(nvrtcResult));
   EXPECT_EQ(static_cast<int>(NvrtcStatus::ok), NVRTC_SUCCESS);
   EXPECT_EQ(static_cast<int>(NvrtcStatus::builtins_missing), NVRTC_ERROR_BUILTIN_OPERATION_FAILURE);
+  EXPECT_EQ(static_cast<int>(NvrtcStatus::internal_error), NVRTC_ERROR_INTERNAL_ERROR);
 #else
   GTEST_SKIP() << "nvrtc.h was not found: set GPUSCOPE_CUDA_INCLUDE and configure again";
 #endif

@@ -31,9 +31,9 @@ struct TunedProgram {
     return tune(
         [this](const Configuration& configuration) {
           void* address = &tally;
-          return GPUSCOPE_CUDA_TRY(driver, cuLaunchKernel, nullptr, static_cast<unsigned>(configuration.grid.x), 1U, 1U,
-                                   static_cast<unsigned>(configuration.block.x), 1U, 1U, 0U, nullptr,
-                                   std::array<void*, 1>{static_cast<void*>(&address)}.data(), nullptr);
+          return driver.api().cuLaunchKernel(nullptr, static_cast<unsigned>(configuration.grid.x), 1U, 1U,
+                                             static_cast<unsigned>(configuration.block.x), 1U, 1U, 0U, nullptr,
+                                             std::array<void*, 1>{static_cast<void*>(&address)}.data(), nullptr);
         },
         options);
   }

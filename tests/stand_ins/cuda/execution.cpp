@@ -7,7 +7,7 @@
 #include <deque>
 #include <fstream>
 
-#include "cuda/execution_api.hpp"
+#include "cuda/api.hpp"
 #include "stand_ins/cuda/machine.hpp"
 
 namespace stand_in_cuda {
