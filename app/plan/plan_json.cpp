@@ -8,13 +8,6 @@
 namespace gpuscope::app {
 namespace {
 
-template <class Items, class Convert>
-Json json_list(const Items& items, Convert convert) {
-  Json list = Json::array();
-  for (const auto& item : items) list.push(convert(item));
-  return list;
-}
-
 Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
 Json target_json(const std::optional<CodeTarget>& target) { return target ? Json(target->text()) : Json(); }
 

@@ -35,9 +35,12 @@ std::string sharing_note(const GpuSummary& gpu) {
                      report::counted(*gpu.other_processes, "other process", "other processes"));
 }
 
-std::vector<std::string> run_notes(const Summary& summary, const std::vector<const GpuSummary*>& shown) {
+/// `measured` is "command", or "code" for a part of a program.
+std::vector<std::string> run_notes(const Summary& summary, const std::vector<const GpuSummary*>& shown,
+                                   std::string_view measured) {
   std::vector<std::string> notes;
-  if (summary.replay) notes.emplace_back("The GPU figures are a replay: they say nothing about this command.");
+  if (summary.replay)
+    notes.push_back(format_text("The GPU figures are a replay: they say nothing about this {}.", measured));
   if (summary.gpus.empty()) notes.emplace_back("No GPU was measured.");
   for (const Problem& problem : summary.problems) notes.push_back(problem.message);
   bool foreign_pids = false;
@@ -46,50 +49,62 @@ std::vector<std::string> run_notes(const Summary& summary, const std::vector<con
     foreign_pids = foreign_pids || gpu->own_peak_memory_bytes.reason() == Reason::foreign_pid;
   }
   if (foreign_pids && !summary.replay) {
-    notes.emplace_back(
-        "The driver's pids are not this container's, so the command cannot be told from others on the GPU. With "
-        "Docker, --pid=host helps.");
+    notes.push_back(
+        format_text("The driver's pids are not this container's, so the {} cannot be told from others on the GPU. With "
+                    "Docker, --pid=host helps.",
+                    measured));
   }
   if (summary.gpus.empty()) return notes;
   if (summary.samples <= 2 && !summary.replay) {
-    notes.push_back(
-        format_text("The command ended within one interval ({}), so the GPU was only seen before and after it.",
-                    seconds_text(summary.interval_seconds.value_or(0))));
+    notes.push_back(format_text("The {} ended within one interval ({}), so the GPU was only seen before and after it.",
+                                measured, seconds_text(summary.interval_seconds.value_or(0))));
   } else if (summary.interval_seconds) {
     notes.push_back(report::interval_note(summary));
   }
   return notes;
 }
 
-}  // namespace
-
-std::string run_text(const MeasuredRun& run, const Style& style) {
-  const Summary& summary = run.summary;
-  std::string text = format_text("\n{} {}; wall time {}\n", style.paint(Tone::heading, plain_text(run.program)),
-                                 style.paint(run.status.succeeded() ? Tone::plain : Tone::bad, run.status.text()),
-                                 style.paint(Tone::heading, seconds_text(summary.wall_seconds)));
-  const report::TimeAxis axis(run.history);
+std::string gpus_and_notes(const Summary& summary, const report::History& history, std::string_view measured,
+                           const Style& style) {
+  std::string text;
+  const report::TimeAxis axis(history);
+  const report::Track no_samples;
   const std::vector<const GpuSummary*> shown = gpus_worth_showing(summary);
   std::vector<std::string> unused;
   for (const GpuSummary& gpu : summary.gpus) {
     if (std::find(shown.begin(), shown.end(), &gpu) == shown.end()) {
       unused.push_back(std::to_string(gpu.index));
     } else {
-      text += '\n' + report::gpu_block(summary, gpu, run.history.find(gpu).second, axis, style);
+      text += '\n' + report::gpu_block(summary, gpu, history.tracks().empty() ? no_samples : history.find(gpu).second,
+                                       axis, style);
     }
   }
   text += '\n';
   if (!unused.empty())
-    text += wrap("The command was not seen on GPU " + join(unused, ", ") + '.', style.columns) + '\n';
-  for (const std::string& note : run_notes(summary, shown))
+    text += wrap(format_text("The {} was not seen on GPU {}.", measured, join(unused, ", ")), style.columns) + '\n';
+  for (const std::string& note : run_notes(summary, shown, measured))
     text += style.paint(Tone::faint, wrap(note, style.columns)) + '\n';
   return text;
+}
+
+}  // namespace
+
+std::string run_text(const MeasuredRun& run, const Style& style) {
+  return format_text("\n{} {}; wall time {}\n", style.paint(Tone::heading, plain_text(run.program)),
+                     style.paint(run.status.succeeded() ? Tone::plain : Tone::bad, run.status.text()),
+                     style.paint(Tone::heading, seconds_text(run.summary.wall_seconds))) +
+         gpus_and_notes(run.summary, run.history, "command", style);
+}
+
+std::string measurement_text(const Summary& summary, const Style& style) {
+  return format_text("Wall time {}\n", style.paint(Tone::heading, seconds_text(summary.wall_seconds))) +
+         gpus_and_notes(summary, {}, "code", style);
 }
 
 Json run_json(const MeasuredRun& run) {
   Json json = recording::to_json(run.summary);
   json.set("program", plain_text(run.program)).set("exit_status", run.status.code).set("signal", run.status.signal);
-  json.set("notes", run_notes(run.summary, gpus_worth_showing(run.summary)));
+  json.set("notes", run_notes(run.summary, gpus_worth_showing(run.summary), "command"));
   return json;
 }
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ._native import Names, document_from, encoded, settings
+from ._native import Names, document_from, drawn, encoded, settings
 from ._record import Problem, Record
 
 Dimensions = int | str | Sequence[int]
@@ -54,6 +54,9 @@ class Inventory(Record):
     cuda_runtime_version: str | None
     gpus: list[Card]
     problems: list[Problem]
+
+    def __str__(self) -> str:
+        return drawn("info", self)
 
 
 class Violation(Record):

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
-from ._native import Handle, Names, call, contents, document_from, milliseconds, settings
+from ._native import Handle, Names, call, contents, document_from, drawn, milliseconds, settings
 from ._record import Problem, Record
 from ._usage import Closeable
 
@@ -99,6 +99,9 @@ class Summary(Record):
     samples: int
     gpus: list[GpuSummary]
     problems: list[Problem]
+
+    def __str__(self) -> str:
+        return drawn("summary", self)
 
 
 class Measurement:

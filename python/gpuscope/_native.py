@@ -1,8 +1,9 @@
-"""The C library, through ctypes, which lets other threads run during every call."""
+"""The package's C library and program. ctypes lets other threads run during every call."""
 
 import ctypes
 import json
 import os
+import subprocess
 import sys
 import weakref
 from collections.abc import Iterable, Mapping
@@ -91,3 +92,19 @@ def contents(document: Handle | ctypes.c_void_p) -> Any:
 
 def document_from(function: str, *arguments: object) -> Any:
     return contents(Handle.made_by("document", function, *arguments))
+
+
+def program_path() -> Path:
+    """The package's own copy of the `gpuscope` command, which is of the same release as its library."""
+    return Path(__file__).with_name("gpuscope.exe" if sys.platform == "win32" else "gpuscope")
+
+
+def drawn(kind: str, document: Mapping[str, Any]) -> str:
+    """The table that the command prints for a document. app/commands/draw.cpp lists the kinds."""
+    command = [os.fspath(program_path()), "draw", kind]
+    result = subprocess.run(
+        command, input=json.dumps(dict(document)), capture_output=True, encoding="utf-8", check=False
+    )
+    if result.returncode != 0:
+        raise RuntimeError(result.stderr.strip() or f"{command[0]} ended with status {result.returncode}")
+    return result.stdout.strip("\n")

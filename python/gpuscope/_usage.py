@@ -5,7 +5,7 @@ import os
 from types import TracebackType
 from typing import TypeVar
 
-from ._native import Handle, Names, call, contents, library, milliseconds, settings
+from ._native import Handle, Names, call, contents, drawn, library, milliseconds, settings
 from ._record import Problem, Record
 
 Self = TypeVar("Self", bound="Closeable")
@@ -68,6 +68,9 @@ class Snapshot(Record):
     replay: bool
     gpus: list[Gpu]
     problems: list[Problem]
+
+    def __str__(self) -> str:
+        return drawn("status", self)
 
 
 class Closeable:

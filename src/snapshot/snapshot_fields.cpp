@@ -61,7 +61,7 @@ bool convert(const Scalar& value, ThrottleReasons& reasons) { return convert(val
 
 bool convert(const Scalar& value, State& state) {
   const auto* const name = std::get_if<std::string_view>(&value);
-  if (name != nullptr) state = enumerator_named(*name, State::unknown);
+  if (name != nullptr) state = state_named(*name);
   return name != nullptr;
 }
 
@@ -154,6 +154,8 @@ void set_field(Problem& problem, std::string_view key, const Scalar& value) {
 }
 
 #undef GPUSCOPE_FIELD
+
+State state_named(std::string_view name) { return enumerator_named(name, State::unknown); }
 
 Reason reason_named(std::string_view name) {
   const Reason reason = enumerator_named(name, Reason::unknown);

@@ -17,6 +17,7 @@ void set_field(Process& process, std::string_view key, const Scalar& value);
 void set_field(Instance& instance, std::string_view key, const Scalar& value);
 void set_field(Problem& problem, std::string_view key, const Scalar& value);
 
+State state_named(std::string_view name);
 Reason reason_named(std::string_view name);
 /// 0 for a name that this release does not know.
 std::uint64_t throttle_bit_named(std::string_view name);

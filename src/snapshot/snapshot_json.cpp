@@ -78,12 +78,11 @@ Json to_json(const Problem& problem) {
   return Json::object({{"source", problem.source}, {"code", problem.code}, {"message", problem.message}});
 }
 
-Json to_json(const Snapshot& snapshot) {
-  Json gpus = Json::array();
-  for (const Gpu& gpu : snapshot.gpus) gpus.push(gpu_json(gpu));
-  Json problems = Json::array();
-  for (const Problem& problem : snapshot.problems) problems.push(to_json(problem));
+Json to_json(const std::vector<Problem>& problems) {
+  return json_list(problems, [](const Problem& problem) { return to_json(problem); });
+}
 
+Json to_json(const Snapshot& snapshot) {
   Json document = Json::object({{"schema", schema_version},
                                 {"time", format_timestamp(snapshot.time)},
                                 {"host", snapshot.host},
@@ -92,7 +91,7 @@ Json to_json(const Snapshot& snapshot) {
     document.set("run_id", snapshot.run_id);
     document.set("monotonic_seconds", std::round(snapshot.monotonic_seconds * 1e6) / 1e6);
   }
-  document.set("gpus", std::move(gpus)).set("problems", std::move(problems));
+  document.set("gpus", json_list(snapshot.gpus, gpu_json)).set("problems", to_json(snapshot.problems));
   return document;
 }
 

@@ -20,6 +20,7 @@ class RefusedDocument : public std::invalid_argument {
 Json to_json(const Snapshot& snapshot);
 Json to_json(const Process& process);
 Json to_json(const Problem& problem);
+Json to_json(const std::vector<Problem>& problems);
 
 /// Unknown keys are ignored. Throws RefusedDocument, or std::invalid_argument for anything but a status document.
 Snapshot parse_snapshot(std::string_view text);

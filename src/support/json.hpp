@@ -93,4 +93,12 @@ struct Json::Member {
   Json value;
 };
 
+/// An array of what `convert` makes of each item.
+template <class Items, class Convert>
+Json json_list(const Items& items, Convert convert) {
+  Json list = Json::array();
+  for (const auto& item : items) list.push(convert(item));
+  return list;
+}
+
 }  // namespace gpuscope

@@ -132,3 +132,19 @@ def test_measure_counts_its_own_memory_even_when_the_block_raises(python):
         (gpu,) = block.summary.gpus
         assert (gpu.peak_busy_percent, gpu.own_peak_memory_bytes) == (80, 4096)
     """)
+
+
+def test_results_print_as_tables(gpuscope, python):
+    gpuscope.machine("gpu\nbusy 80\nprocess pid=868 memory=2048")
+    gpuscope.add_process(868, "训练")
+    python("""
+        with gpuscope.measure(0.01) as block:
+            pass
+        lines = str(block.summary).splitlines()
+        assert lines[0].startswith("Wall time") and lines[2].startswith("GPU 0  NVIDIA H100"), lines
+        assert lines[4].split() == ["Busy", "80%", "80%"], lines
+        assert repr(block.summary).startswith("Summary({'schema': 1")
+        assert "训练" in str(gpuscope.sample()) and "{" not in str(gpuscope.sample())
+        assert "Multiprocessors (SMs)" in str(gpuscope.properties())
+        assert "not a summary" in str(raised(lambda: str(gpuscope.Summary({"schema": 1}))))
+    """)

@@ -1,0 +1,83 @@
+#include <array>
+
+#include "cards/info_view.hpp"
+#include "cli/command.hpp"
+#include "cli/output.hpp"
+#include "cli/unused_options.hpp"
+#include "platform/line_reader.hpp"
+#include "run/measured_run.hpp"
+#include "snapshot/snapshot_json.hpp"
+#include "status/page.hpp"
+#include "summary/summary_json.hpp"
+#include "support/unicode.hpp"
+#include "view/layout.hpp"
+
+// The Python package prints its results through this command, so that each table is drawn in one place.
+namespace gpuscope::app {
+namespace {
+
+/// What the commands print on standard error, beside their table.
+std::string problem_lines(const Json& document, const Style& style) {
+  std::string text;
+  for (const Json& problem : document["problems"].items())
+    text += wrap(plain_text(problem["message"].as_string().value_or("")), style.columns) + '\n';
+  return text;
+}
+
+std::string draw_summary(const Json& document, const Style& style) {
+  return measurement_text(recording::summary_from_json(document), style);
+}
+
+std::string draw_status(const Json& document, const Style& style) {
+  const Snapshot snapshot = recording::parse_snapshot(document.compact());
+  return (snapshot.gpus.empty() ? "No GPU was found.\n" : status_page(snapshot, style)) +
+         problem_lines(document, style);
+}
+
+std::string draw_info(const Json& document, const Style& style) {
+  return info_text(document, style, false) + problem_lines(document, style);
+}
+
+struct DocumentKind {
+  std::string_view name;
+  std::string (*draw)(const Json& document, const Style& style);
+};
+
+constexpr std::array document_kinds{
+    DocumentKind{"summary", draw_summary},
+    DocumentKind{"status", draw_status},
+    DocumentKind{"info", draw_info},
+};
+
+Json read_document() {
+  LineReader lines = LineReader::open("-");
+  std::string text;
+  while (const std::optional<std::string_view> line = lines.next()) text.append(*line).push_back('\n');
+  Json document = Json::parse(text);
+  if (document["schema"].as_number() != recording::schema_version)
+    throw std::invalid_argument("standard input is not a document of this gpuscope's schema");
+  return document;
+}
+
+int run_draw(const Arguments& arguments) {
+  for (const DocumentKind& kind : document_kinds) {
+    if (kind.name != arguments.operands.front()) continue;
+    Output output(arguments);
+    output.write(kind.draw(read_document(), output.style()));
+    return exit_done;
+  }
+  throw std::invalid_argument("there is no kind of document called " + in_quotes(arguments.operands.front()));
+}
+
+}  // namespace
+
+Command draw_command() {
+  Command command{.name = "draw",
+                  .topic = Topic::hidden,
+                  .summary = "Print a JSON document from standard input as its command's table",
+                  .operand = {.name = "KIND", .help = "Which command's document it is", .required = true},
+                  .run = run_draw};
+  return hiding_options({"--json", "--id", "--lang", "--replay", "--demo", "--timeout"}, std::move(command));
+}
+
+}  // namespace gpuscope::app
