@@ -1,11 +1,11 @@
 # What all of the project's own targets have in common.
 
 # The .cpp files under a folder that belong to this operating system: NAME_linux.cpp and NAME_windows.cpp are for
-# one alone, and so are the folders drm/ and windows/.
+# one alone, and so are the folders drm/ and windows/. NAME_posix.cpp is for all but Windows.
 function(gpuscope_find_sources result folder)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" "${folder}/*.cpp")
   if(WIN32)
-    list(FILTER files EXCLUDE REGEX "_linux(_test)?\\.cpp$|(^|/)drm/")
+    list(FILTER files EXCLUDE REGEX "_(posix|linux)(_test)?\\.cpp$|(^|/)drm/")
   else()
     list(FILTER files EXCLUDE REGEX "_windows(_test)?\\.cpp$|(^|/)windows/")
   endif()

@@ -5,7 +5,7 @@
 #include "cards/pattern.hpp"
 #include "catalog/table.hpp"
 #include "embedded/device_query_txt.hpp"
-#include "platform/host.hpp"
+#include "platform/environment.hpp"
 #include "properties/card_json.hpp"
 #include "support/format.hpp"
 
@@ -46,7 +46,7 @@ void add_layout_values(QueriedDevice& device, const Inventory& inventory) {
                                                      : Json(card.attribute("memory_clock_rate")));
   values.set("bus_bits",
              card.memory_bus_bits ? Json(*card.memory_bus_bits) : Json(card.attribute("global_memory_bus_width")));
-  if (platform::has_driver_models()) values.set("windows_tcc", card.attribute("tcc_driver"));
+  if (platform::is_windows()) values.set("windows_tcc", card.attribute("tcc_driver"));
 }
 
 /// What CUDA sees, in its order. Where only CUDA could tell the order, ours stands in.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "doctor/in_time.hpp"
+#include "doctor/library_file.hpp"
 #include "platform/environment.hpp"
 #include "platform/files.hpp"
 #include "platform/processes.hpp"
@@ -19,7 +20,7 @@ bool is_driver_release(std::string_view word) {
 }
 
 std::string release_in_name(const std::string& library) {
-  const std::string path = platform::final_path(library);
+  const std::string path = final_path(library);
   const std::size_t suffix = path.rfind(".so.");
   return suffix != std::string::npos && is_driver_release(path.substr(suffix + 4)) ? path.substr(suffix + 4) : "";
 }
@@ -32,7 +33,7 @@ LibrarySearch search_nvml() {
 LibrarySearch search_cuda() {
   LibrarySearch search;
   for (const std::string& candidate : platform::cuda_driver_candidates()) {
-    search.path = platform::locate_library(candidate);
+    search.path = locate_library(candidate);
     search.attempts.push_back({candidate, search.path.empty() ? "not found" : ""});
     if (!search.path.empty()) break;
   }

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "cuda/visible_devices.hpp"
-#include "platform/installation.hpp"
+#include "platform/files.hpp"
 #include "platform/shared_library.hpp"
 #include "sources/pci_cards.hpp"
 #include "toolkit/toolkit.hpp"

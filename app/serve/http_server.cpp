@@ -14,7 +14,7 @@
 #include <boost/beast/http/parser.hpp>
 #include <optional>
 
-#include "platform/sockets.hpp"
+#include "platform/environment.hpp"
 #include "support/format.hpp"
 #include "support/unicode.hpp"
 
@@ -174,7 +174,8 @@ class HttpServer::Listener {
  public:
   Listener(const asio::ip::tcp::endpoint& endpoint, Handler handler)
       : handler_(std::move(handler)),
-        acceptor_(context_.get_executor(), endpoint, platform::restart_needs_address_reuse()),
+        // SO_REUSEADDR gets the port back after a restart. On Windows it would let two servers take one port.
+        acceptor_(context_.get_executor(), endpoint, !platform::is_windows()),
         pause_(context_.get_executor()) {
     accept();
   }

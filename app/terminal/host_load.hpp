@@ -1,7 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
+
+#include "platform/files.hpp"
+#include "platform/host.hpp"
 
 namespace gpuscope::terminal {
 
@@ -17,6 +21,11 @@ struct HostMemory {
 };
 
 std::optional<CpuTimes> host_cpu_times();
-std::optional<HostMemory> host_memory();
+
+inline std::optional<HostMemory> host_memory() {
+  const auto [total, available] = platform::system_memory(platform::system_root());
+  if (total.value_or(0) == 0 || !available) return std::nullopt;
+  return HostMemory{*total - std::min(*total, *available), *total};
+}
 
 }  // namespace gpuscope::terminal

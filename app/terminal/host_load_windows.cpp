@@ -13,11 +13,4 @@ std::optional<CpuTimes> host_cpu_times() {
   return CpuTimes{total - ticks(idle), total};
 }
 
-std::optional<HostMemory> host_memory() {
-  MEMORYSTATUSEX status{};
-  status.dwLength = sizeof status;
-  if (::GlobalMemoryStatusEx(&status) == 0) return std::nullopt;
-  return HostMemory{status.ullTotalPhys - status.ullAvailPhys, status.ullTotalPhys};
-}
-
 }  // namespace gpuscope::terminal

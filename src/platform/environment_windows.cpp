@@ -6,6 +6,8 @@
 
 namespace gpuscope::platform {
 
+bool is_windows() { return true; }
+
 std::optional<std::string> environment(const char* name) {
   const std::wstring wide_name = to_utf16(name);
   std::wstring value(256, L'\0');

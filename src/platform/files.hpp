@@ -26,6 +26,19 @@ bool path_exists(const std::string& path);
 std::optional<std::uint64_t> regular_file_size(const std::string& path);
 bool same_file(const std::string& left, const std::string& right);
 
+struct DeviceAccess {
+  enum class Kind : std::uint8_t {
+    missing,
+    granted,
+    denied,   ///< By the file's mode.
+    blocked,  ///< By a cgroup, whatever the mode.
+  };
+  Kind kind = Kind::missing;
+  std::string group;  ///< One whose members may use it, if there is any.
+};
+/// Whether we could open a device file to read and write. Always `missing` on Windows.
+DeviceAccess device_access(const std::string& path);
+
 /// Reads bytes as they arrive. Failures throw std::invalid_argument, naming the file and the cause.
 class InputFile {
  public:

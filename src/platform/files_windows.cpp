@@ -106,6 +106,8 @@ bool same_file(const std::string& left, const std::string& right) {
          first->nFileIndexHigh == second->nFileIndexHigh && first->nFileIndexLow == second->nFileIndexLow;
 }
 
+DeviceAccess device_access(const std::string& /*path*/) { return {}; }
+
 InputFile::InputFile(const std::string& path) : path_(path) {
   const HANDLE file = path == "-" ? ::GetStdHandle(STD_INPUT_HANDLE) : open_shared(path, GENERIC_READ, OPEN_EXISTING);
   if (file == INVALID_HANDLE_VALUE) refuse_input(path_);

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <gpuscope/reading.hpp>
 #include <optional>
 #include <string>
-#include <vector>
 
 namespace gpuscope::platform {
 
@@ -15,10 +15,13 @@ struct HostFacts {
 };
 
 HostFacts host_facts();
-char search_path_separator();
-/// The folders in a variable such as PATH, without the empty ones.
-std::vector<std::string> search_path(const char* variable);
-/// Whether NVIDIA's driver can run a card as TCC or as WDDM here.
-bool has_driver_models();
+
+struct SystemMemory {
+  Reading<std::uint64_t> total_bytes = Reason::not_supported;
+  Reading<std::uint64_t> available_bytes = Reason::not_supported;  ///< With the caches that the system would give up.
+};
+
+/// `root` is system_root().
+SystemMemory system_memory(const std::string& root);
 
 }  // namespace gpuscope::platform

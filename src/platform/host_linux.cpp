@@ -31,12 +31,13 @@ std::optional<std::uint64_t> count_cores(const std::string& folder, const std::v
   return cores;
 }
 
-std::optional<std::uint64_t> installed_memory_bytes(const std::string& root) {
-  constexpr std::string_view key = "MemTotal:";
-  const std::string text = read_small_file(root + "/proc/meminfo", 256).value_or("");
-  if (!text.starts_with(key)) return std::nullopt;
-  const auto kib = to_integer<std::uint64_t>(trim(text.substr(key.size(), text.find("kB") - key.size())));
-  return kib ? std::optional(*kib * 1024) : std::nullopt;
+Reading<std::uint64_t> meminfo_bytes(std::string_view meminfo, std::string_view key) {
+  constexpr std::uint64_t most_kibibytes = std::uint64_t{1} << 40U;
+  const std::string_view value = value_of(meminfo, key, ':');
+  if (value.empty()) return Reason::not_supported;
+  const auto kibibytes = to_integer<std::uint64_t>(value.substr(0, value.find(" kB")));
+  if (!kibibytes || *kibibytes > most_kibibytes) return Reason::driver_error;
+  return *kibibytes * 1024;
 }
 
 }  // namespace
@@ -44,7 +45,8 @@ std::optional<std::uint64_t> installed_memory_bytes(const std::string& root) {
 HostFacts host_facts() {
   const std::string root = system_root();
   const std::string folder = root + "/sys/devices/system/cpu";
-  HostFacts facts{.memory_bytes = installed_memory_bytes(root)};
+  HostFacts facts;
+  if (const auto total = system_memory(root).total_bytes) facts.memory_bytes = *total;
   if (const std::vector<std::uint16_t> cpus = cpus_listed_in(folder + "/online"); !cpus.empty()) {
     facts.cpu_threads = cpus.size();
     facts.cpu_cores = count_cores(folder, cpus);
@@ -52,8 +54,10 @@ HostFacts host_facts() {
   return facts;
 }
 
-bool has_driver_models() { return false; }
-
-char search_path_separator() { return ':'; }
+SystemMemory system_memory(const std::string& root) {
+  const Reading<std::string> first_lines = read_small_file(root + "/proc/meminfo", 256);
+  if (!first_lines) return {};
+  return {meminfo_bytes(*first_lines, "MemTotal"), meminfo_bytes(*first_lines, "MemAvailable")};
+}
 
 }  // namespace gpuscope::platform

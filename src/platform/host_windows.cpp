@@ -1,6 +1,7 @@
 #include <windows.h>
 
 #include <cstring>
+#include <vector>
 
 #include "platform/host.hpp"
 
@@ -27,13 +28,14 @@ std::optional<std::uint64_t> count_cores() {
 HostFacts host_facts() {
   HostFacts facts{.cpu_cores = count_cores()};
   if (const DWORD threads = ::GetActiveProcessorCount(ALL_PROCESSOR_GROUPS); threads > 0) facts.cpu_threads = threads;
-  MEMORYSTATUSEX memory{.dwLength = sizeof memory};
-  if (::GlobalMemoryStatusEx(&memory)) facts.memory_bytes = memory.ullTotalPhys;
+  if (const auto total = system_memory("").total_bytes) facts.memory_bytes = *total;
   return facts;
 }
 
-bool has_driver_models() { return true; }
-
-char search_path_separator() { return ';'; }
+SystemMemory system_memory(const std::string& /*root*/) {
+  MEMORYSTATUSEX memory{.dwLength = sizeof memory};
+  if (!::GlobalMemoryStatusEx(&memory)) return {};
+  return {memory.ullTotalPhys, memory.ullAvailPhys};
+}
 
 }  // namespace gpuscope::platform

@@ -1,10 +1,8 @@
-#include <pwd.h>
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "platform/cgroup.hpp"
 #include "platform/files.hpp"
+#include "platform/posix.hpp"
 #include "platform/processes.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
@@ -19,26 +17,11 @@ std::string proc_path(const std::string& root, std::uint32_t pid, std::string_vi
 
 Reason missing_means_ended(Reason reason) { return reason == Reason::not_supported ? Reason::ended : reason; }
 
-std::string account_name(uid_t uid) {
-  // Looking a name up can mean asking a directory server, and a GPU's processes mostly share one owner.
-  thread_local std::pair<uid_t, std::string> last;
-  if (last.first == uid && !last.second.empty()) return last.second;
-  std::vector<char> storage(std::size_t{1} << 14U);
-  passwd entry{};
-  passwd* found = nullptr;
-  ::getpwuid_r(uid, &entry, storage.data(), storage.size(), &found);
-  last = {uid, found != nullptr ? plain_text(found->pw_name) : std::to_string(uid)};
-  return last.second;
-}
-
 Reading<std::string> process_user(const std::string& root, std::uint32_t pid) {
   const Reading<std::string> status = read_small_file(proc_path(root, pid, "status"));
   if (!status) return missing_means_ended(status.reason());
-  for (const std::string_view line : split(*status, '\n')) {
-    if (!line.starts_with("Uid:")) continue;
-    const std::string_view ids = trim(line.substr(4));
-    if (const auto real = to_integer<uid_t>(ids.substr(0, ids.find_first_of("\t ")))) return account_name(*real);
-  }
+  const std::string_view ids = value_of(*status, "Uid", ':');
+  if (const auto real = to_integer<uid_t>(ids.substr(0, ids.find_first_of("\t ")))) return account_name(*real);
   return Reason::not_supported;
 }
 
@@ -50,10 +33,6 @@ void add_mapped_devices(const std::string& maps, std::vector<std::string>& files
 }
 
 }  // namespace
-
-std::uint32_t own_pid() { return static_cast<std::uint32_t>(::getpid()); }
-
-std::string own_user() { return account_name(::getuid()); }
 
 std::vector<std::uint32_t> list_pids(const std::string& root) {
   std::vector<std::uint32_t> pids;

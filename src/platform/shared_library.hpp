@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <string>
 #include <vector>
 
@@ -23,7 +24,9 @@ class SharedLibrary {
   const std::string& path() const { return path_; }
   const std::vector<LoadAttempt>& attempts() const { return attempts_; }
 
-  /// Asks for huge pages for its zero-filled data, where the system offers them on request.
+  /// Only the gpuscope program sets this. The library must not change how its host's memory is paged.
+  static inline std::atomic<bool> huge_pages_allowed{false};
+  /// If that is allowed, asks for huge pages for its zero-filled data.
   void prefer_huge_pages() const;
 
   /// Null where the symbol, or the library, is missing.

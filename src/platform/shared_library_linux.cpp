@@ -1,4 +1,3 @@
-#include <dlfcn.h>
 #include <link.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -7,7 +6,6 @@
 
 #include "platform/files.hpp"
 #include "platform/shared_library.hpp"
-#include "support/unicode.hpp"
 
 namespace gpuscope::platform {
 namespace {
@@ -33,32 +31,9 @@ int advise_huge_pages(dl_phdr_info* module, std::size_t /*size*/, void* path) {
 
 }  // namespace
 
-SharedLibrary SharedLibrary::open_first(const std::vector<std::string>& candidates, const char* required_symbol) {
-  SharedLibrary library;
-  for (const std::string& name : candidates) {
-    void* const handle = ::dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
-    void* const symbol = handle != nullptr ? ::dlsym(handle, required_symbol) : nullptr;
-    if (symbol == nullptr) {
-      const char* const error = ::dlerror();
-      library.attempts_.push_back({name, plain_text(error != nullptr ? error : "not loaded")});
-      continue;
-    }
-    Dl_info origin{};
-    library.handle_ = handle;
-    library.path_ = ::dladdr(symbol, &origin) != 0 ? origin.dli_fname : name;
-    library.attempts_.push_back({name, ""});
-    break;
-  }
-  return library;
-}
-
 void SharedLibrary::prefer_huge_pages() const {
   std::string path = path_;
-  if (handle_ != nullptr) ::dl_iterate_phdr(advise_huge_pages, &path);
-}
-
-SharedLibrary::AnyFunction* SharedLibrary::address_of(const char* name) const {
-  return handle_ != nullptr ? reinterpret_cast<AnyFunction*>(::dlsym(handle_, name)) : nullptr;
+  if (handle_ != nullptr && huge_pages_allowed) ::dl_iterate_phdr(advise_huge_pages, &path);
 }
 
 std::vector<std::string> nvml_candidates() { return driver_library_candidates("libnvidia-ml.so.1"); }

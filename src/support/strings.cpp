@@ -24,6 +24,15 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   }
 }
 
+std::string_view value_of(std::string_view text, std::string_view key, char separator) {
+  for (const std::string_view line : split(text, '\n')) {
+    if (line.size() > key.size() && line.starts_with(key) && line[key.size()] == separator) {
+      return trim(line.substr(key.size() + 1));
+    }
+  }
+  return {};
+}
+
 std::string join(const std::vector<std::string>& pieces, std::string_view separator) {
   std::string joined;
   for (const std::string& piece : pieces) {

@@ -13,6 +13,8 @@ namespace gpuscope {
 std::string_view trim(std::string_view text);
 /// Keeps empty pieces. The pieces point into `text`.
 std::vector<std::string_view> split(std::string_view text, char separator);
+/// The value on the first line that starts with `key` and `separator`, or an empty view.
+std::string_view value_of(std::string_view text, std::string_view key, char separator);
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
 std::string ascii_lower(std::string_view text);
 std::string ascii_upper(std::string_view text);

@@ -5,8 +5,8 @@
 #include <stdexcept>
 
 #include "platform/child_process.hpp"
+#include "platform/environment.hpp"
 #include "platform/files.hpp"
-#include "platform/host.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 #include "support/unicode.hpp"

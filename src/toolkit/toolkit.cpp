@@ -5,7 +5,6 @@
 #include "catalog/versions.hpp"
 #include "platform/environment.hpp"
 #include "platform/files.hpp"
-#include "platform/host.hpp"
 #include "support/strings.hpp"
 
 namespace gpuscope::cuda {

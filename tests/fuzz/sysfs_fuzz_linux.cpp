@@ -2,6 +2,7 @@
 #include "sources/drm/identity.hpp"
 #include "sources/drm/intel_memory.hpp"
 #include "sources/drm/sysfs.hpp"
+#include "support/strings.hpp"
 
 void fuzz_sysfs(std::string_view input) {
   using namespace gpuscope::sources::drm;

@@ -4,21 +4,11 @@
 #include <type_traits>
 
 #include "platform/files.hpp"
+#include "platform/host.hpp"
 #include "snapshot/readings.hpp"
 #include "support/strings.hpp"
 
 namespace gpuscope::sources::drm {
-namespace {
-
-Reading<std::uint64_t> meminfo_bytes(std::string_view meminfo, std::string_view key) {
-  const std::string_view value = value_of(meminfo, key, ':');
-  if (value.empty()) return Reason::not_supported;
-  const auto kibibytes = to_integer<std::uint64_t>(value.substr(0, value.find(" kB")));
-  if (!kibibytes || *kibibytes > most_memory_bytes / 1024) return Reason::driver_error;
-  return *kibibytes * 1024;
-}
-
-}  // namespace
 
 Reading<double> parse_scaled(std::string_view text, Scale scale) {
   if (trim(text).empty()) return Reason::not_supported;
@@ -28,15 +18,6 @@ Reading<double> parse_scaled(std::string_view text, Scale scale) {
   if (value >= scale.lowest && value <= scale.highest) return value;
   // A limit of zero means that there is none.
   return *raw == 0 ? Reason::not_supported : Reason::driver_error;
-}
-
-std::string_view value_of(std::string_view text, std::string_view key, char separator) {
-  for (const std::string_view line : split(text, '\n')) {
-    if (line.size() > key.size() && line.starts_with(key) && line[key.size()] == separator) {
-      return trim(line.substr(key.size() + 1));
-    }
-  }
-  return {};
 }
 
 ClockLevels parse_clock_levels(std::string_view text) {
@@ -118,9 +99,9 @@ std::string find_gpu_thermal_zone(const std::string& root) {
 }
 
 void read_system_memory(const std::string& root, Gpu& gpu) {
-  const std::string meminfo = read_text(root + "/proc/meminfo").value_or("");
-  gpu.memory_total_bytes = meminfo_bytes(meminfo, "MemTotal");
-  gpu.memory_free_bytes = meminfo_bytes(meminfo, "MemAvailable");
+  const platform::SystemMemory memory = platform::system_memory(root);
+  gpu.memory_total_bytes = memory.total_bytes;
+  gpu.memory_free_bytes = memory.available_bytes;
   if (gpu.memory_free_bytes.value_or(0) > gpu.memory_total_bytes.value_or(most_memory_bytes)) {
     gpu.memory_free_bytes = Reason::driver_error;
   }

@@ -29,8 +29,6 @@ inline constexpr Scale revolutions{1, 0, 50000};
 inline constexpr std::uint64_t most_memory_bytes = std::uint64_t{1} << 50U;
 
 Reading<double> parse_scaled(std::string_view text, Scale scale);
-/// The value on the first line that starts with `key` and `separator`, or an empty view.
-std::string_view value_of(std::string_view text, std::string_view key, char separator);
 
 /// The clocks of an amdgpu table such as "1: 848Mhz *".
 struct ClockLevels {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "platform/environment.hpp"
 #include "platform/files.hpp"
-#include "platform/installation.hpp"
 #include "sources/nvml/query.hpp"
 #include "sources/pci_cards.hpp"
 #include "support/format.hpp"

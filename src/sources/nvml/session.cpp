@@ -3,7 +3,7 @@
 namespace gpuscope::nvml {
 
 Session::Session() : library_(platform::SharedLibrary::open_first(platform::nvml_candidates(), "nvmlInit_v2")) {
-  // Its start clears 14 MB of its own data. Page by page, that is a quarter of a one-shot's time.
+  // nvmlInit clears 14 MB of NVML's own data. With small pages, that is a quarter of the time of a plain `gpuscope`.
   library_.prefer_huge_pages();
 #define NVML_FUNCTION(name, ...) api_.name.bind(library_, #name);
 #include "sources/nvml/functions.def"

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "platform/environment.hpp"
+#include "platform/posix.hpp"
 #include "terminal/full_screen.hpp"
 
 namespace gpuscope::terminal {
@@ -138,15 +139,18 @@ bool FullScreen::available() {
 }
 
 FullScreen::FullScreen() : impl_(std::make_unique<Impl>()) {
-  if (::tcgetattr(impl_->keyboard, &impl_->cooked) != 0 || ::pipe2(impl_->news.data(), O_CLOEXEC | O_NONBLOCK) != 0) {
+  if (::tcgetattr(impl_->keyboard, &impl_->cooked) != 0 || !platform::open_pipe(impl_->news, O_NONBLOCK)) {
     throw std::system_error(errno, std::generic_category(), "cannot take the terminal over");
   }
   Impl::current = impl_.get();
   impl_->catch_signals({SIGWINCH, SIGTSTP, SIGCONT}, Impl::on_news);
   impl_->catch_signals({SIGINT, SIGTERM, SIGHUP}, Impl::on_stop);
   impl_->catch_signals({SIGQUIT, SIGABRT, SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGPIPE, SIGALRM, SIGUSR1,
-                        SIGUSR2, SIGXCPU, SIGXFSZ, SIGVTALRM, SIGIO, SIGPWR},
+                        SIGUSR2, SIGXCPU, SIGXFSZ, SIGVTALRM, SIGIO},
                        Impl::on_fatal);
+#ifdef SIGPWR
+  impl_->catch_signals({SIGPWR}, Impl::on_fatal);
+#endif
   impl_->take();
 }
 

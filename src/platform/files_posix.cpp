@@ -1,5 +1,6 @@
 #include <dirent.h>
 #include <fcntl.h>
+#include <grp.h>
 #include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -32,6 +33,14 @@ ssize_t transfer_patiently(int descriptor, short readiness, Transfer transfer) {
     pollfd wanted{descriptor, readiness, 0};
     if (errno == EAGAIN) ::poll(&wanted, 1, -1);
   }
+}
+
+std::string name_of_group(gid_t id) {
+  group entry{};
+  group* found = nullptr;
+  std::array<char, 16384> buffer;
+  ::getgrgid_r(id, &entry, buffer.data(), buffer.size(), &found);
+  return found != nullptr ? found->gr_name : std::to_string(id);
 }
 
 [[noreturn]] void refuse_input(const std::string& path) {
@@ -100,6 +109,16 @@ bool same_file(const std::string& left, const std::string& right) {
   struct stat second{};
   return ::stat(left.c_str(), &first) == 0 && ::stat(right.c_str(), &second) == 0 && first.st_dev == second.st_dev &&
          first.st_ino == second.st_ino;
+}
+
+DeviceAccess device_access(const std::string& path) {
+  using Kind = DeviceAccess::Kind;
+  if (::access(path.c_str(), R_OK | W_OK) == 0) return {Kind::granted};
+  if (errno == EPERM) return {Kind::blocked};
+  if (errno != EACCES) return {Kind::missing};
+  struct stat status{};
+  const bool group_may = ::stat(path.c_str(), &status) == 0 && (status.st_mode & 060U) == 060U;
+  return {Kind::denied, group_may ? name_of_group(status.st_gid) : ""};
 }
 
 InputFile::InputFile(const std::string& path)

@@ -1,13 +1,14 @@
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
 
-#include "platform/spawn_linux.hpp"
+#include "platform/posix.hpp"
 #include "terminal/foreground.hpp"
+#include "terminal/posix.hpp"
 
 namespace gpuscope::terminal {
 namespace {
@@ -17,9 +18,10 @@ constexpr std::array relayed_signals{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, 
 std::atomic<pid_t> foreground_pid{0};
 std::atomic<int> signal_before_start{0};
 
-/// The terminal signals our whole process group, but for a hang-up, which the session's leader gets alone.
+/// A terminal signals the whole process group, so the child has had it too. Only a hang-up goes to the session's
+/// leader alone.
 bool terminal_sent_it_to(pid_t child, const siginfo_t& info) {
-  if (info.si_code != SI_KERNEL || info.si_signo == SIGALRM) return false;
+  if (!sent_by_kernel(info) || info.si_signo == SIGALRM) return false;
   if (info.si_signo == SIGHUP && ::getsid(0) == ::getpid()) return false;
   return ::getpgid(child) == ::getpgrp();
 }
@@ -63,7 +65,7 @@ class SignalRelay {
 
 platform::ExitStatus run_in_foreground(const platform::ChildOptions& options) {
   std::signal(SIGCHLD, SIG_DFL);  // Left ignored by our parent, it would lose the status.
-  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  adopt_orphans();
   const SignalRelay relay;
   const pid_t child = platform::spawn_child(options).pid;
   foreground_pid.store(child);

@@ -1,9 +1,4 @@
-#include <fcntl.h>
-#include <malloc.h>
-#include <poll.h>
-#include <pthread.h>
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <array>
@@ -13,8 +8,10 @@
 #include <cstdio>
 
 #include "platform/environment.hpp"
+#include "platform/posix.hpp"
 #include "support/strings.hpp"
 #include "terminal/console.hpp"
+#include "terminal/posix.hpp"
 
 namespace gpuscope::terminal {
 namespace {
@@ -38,26 +35,10 @@ std::string first_setting(std::initializer_list<const char*> names) {
   return {};
 }
 
-/// Batch systems limit the address space (ulimit -v), of which glibc would reserve 72 MiB for each GPU's thread.
-void spare_a_limited_address_space() {
-  rlimit limit{};
-  if (::getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return;
-#ifdef __GLIBC__
-  ::mallopt(M_ARENA_MAX, 1);
-  // What threads get under 'ulimit -s unlimited', so the drivers and NVRTC are used to it.
-  constexpr std::size_t stack_bytes = 2U << 20U;
-  pthread_attr_t attributes;
-  ::pthread_attr_init(&attributes);
-  ::pthread_attr_setstacksize(&attributes, stack_bytes);
-  ::pthread_setattr_default_np(&attributes);
-  ::pthread_attr_destroy(&attributes);
-#endif
-}
-
 }  // namespace
 
 std::vector<std::string> start_program(int argc, char** argv) {
-  spare_a_limited_address_space();
+  configure_memory();
   // Past a limit on file size the write should fail, as on a full disk. Unlike SIG_IGN, a handler is not inherited.
   std::signal(SIGXFSZ, [](int /*signal*/) {});
   return {argv, argv + argc};
@@ -84,7 +65,7 @@ bool terminal_shows_unicode() {
 void write_standard_error(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
 void catch_stop_requests() {
-  if (stop_pipe[0] >= 0 || ::pipe2(stop_pipe.data(), O_CLOEXEC) != 0) return;
+  if (stop_pipe[0] >= 0 || !platform::open_pipe(stop_pipe)) return;
   struct sigaction action{};
   action.sa_handler = note_stop_request;
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
@@ -99,11 +80,9 @@ bool stop_requested() { return stop_was_requested.load(); }
 
 bool sleep_unless_stopped(std::chrono::steady_clock::time_point until) {
   while (!stop_requested()) {
-    const auto left = std::chrono::nanoseconds(until - std::chrono::steady_clock::now()).count();
-    if (left <= 0) return true;
-    const timespec patience{left / 1'000'000'000, left % 1'000'000'000};
-    pollfd wake{stop_pipe[0], POLLIN, 0};
-    ::ppoll(&wake, 1, &patience, nullptr);
+    const auto left = until - std::chrono::steady_clock::now();
+    if (left.count() <= 0) return true;
+    wait_until_readable(stop_pipe[0], left);
   }
   return false;
 }

@@ -1,6 +1,4 @@
 #include <poll.h>
-#include <pthread.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -8,11 +6,9 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
-#include <system_error>
 
 #include "platform/child_process.hpp"
-#include "platform/files.hpp"
-#include "platform/spawn_linux.hpp"
+#include "platform/posix.hpp"
 
 namespace gpuscope::platform {
 namespace {
@@ -32,27 +28,6 @@ bool drain_child_pipe(ChildDescriptor& pipe, std::string& text) {
   if (count > 0) text.append(buffer.data(), static_cast<std::size_t>(count));
   if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR)) pipe = {};
   return count > 0;
-}
-
-ssize_t write_without_sigpipe(int descriptor, std::string_view bytes) {
-  sigset_t broken_pipe;
-  sigset_t before;
-  sigemptyset(&broken_pipe);
-  sigaddset(&broken_pipe, SIGPIPE);
-  pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
-  const ssize_t count = ::write(descriptor, bytes.data(), bytes.size());
-  const int error = errno;
-  const timespec at_once{};
-  ::sigtimedwait(&broken_pipe, nullptr, &at_once);
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  errno = error;
-  return count;
-}
-
-/// Readable once the process has ended. Kernels before 5.3 have none.
-ChildDescriptor open_exit_notice(int pid) {
-  constexpr long pidfd_open = 434;
-  return ChildDescriptor(static_cast<int>(::syscall(pidfd_open, pid, 0)));
 }
 
 }  // namespace
@@ -81,7 +56,7 @@ struct ChildProcess::Impl {
 ChildProcess::ChildProcess(const ChildOptions& options) : impl_(std::make_unique<Impl>()) {
   impl_->child = spawn_child(options);
   impl_->own_group = options.own_group;
-  impl_->exit_notice = open_exit_notice(impl_->child.pid);
+  impl_->exit_notice = ChildDescriptor(open_process(impl_->child.pid));
 }
 
 ChildProcess::~ChildProcess() {
@@ -143,13 +118,6 @@ void ChildProcess::kill() {
   if (impl_->vanished) return;
   if (impl_->own_group) ::kill(-impl_->child.pid, SIGKILL);
   ::kill(impl_->child.pid, SIGKILL);
-}
-
-std::string own_executable_path() {
-  // A program that was replaced while it ran can still be started through the link itself.
-  const Reading<std::string> path = read_link("/proc/self/exe");
-  if (!path) throw std::system_error(ENOENT, std::generic_category(), "cannot find our own program in /proc");
-  return path_exists(*path) ? *path : "/proc/self/exe";
 }
 
 std::string signal_description(int signal) { return ::strsignal(signal); }  // NOLINT(concurrency-mt-unsafe)

@@ -1,8 +1,5 @@
-#include "platform/spawn_linux.hpp"
-
 #include <fcntl.h>
 #include <pthread.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,6 +10,7 @@
 #include <system_error>
 
 #include "platform/environment.hpp"
+#include "platform/posix.hpp"
 #include "support/strings.hpp"
 
 namespace gpuscope::platform {
@@ -27,6 +25,13 @@ struct ExecPlan {
   ChildDescriptor failure_report;
   pid_t parent = ::getpid();
 };
+
+template <class Call>
+auto despite_signals(Call call) {
+  auto result = call();
+  while (result < 0 && errno == EINTR) result = call();
+  return result;
+}
 
 [[noreturn]] void refuse_to_spawn(int error) {
   throw std::system_error(error, std::generic_category(), "cannot start a process");
@@ -43,7 +48,7 @@ ChildDescriptor above_standard_streams(int number) {
 
 void open_child_pipe(ChildDescriptor& reading, ChildDescriptor& writing) {
   std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) refuse_to_spawn(errno);
+  if (!open_pipe(ends)) refuse_to_spawn(errno);
   reading = above_standard_streams(ends[0]);
   writing = above_standard_streams(ends[1]);
 }
@@ -115,7 +120,7 @@ void restore_default_signals() {
 [[noreturn]] void become_the_child(const ChildOptions& options, const ExecPlan& plan) {
   if (options.own_group) ::setpgid(0, 0);
   if (options.dies_with_parent) {
-    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    die_with_parent();
     if (::getppid() != plan.parent) ::_exit(1);
   }
   for (int stream = 0; stream < 3; ++stream) {
@@ -124,8 +129,7 @@ void restore_default_signals() {
   if (options.error == ChildStream::with_output) ::dup2(STDOUT_FILENO, STDERR_FILENO);
   for (const std::intptr_t kept : options.kept_handles) ::fcntl(static_cast<int>(kept), F_SETFD, 0);
   restore_default_signals();
-  // Unlike execve, this runs a script that has no #! line, as a shell would.
-  ::execvpe(plan.path.c_str(), plan.arguments.data(), plan.variables.data());
+  execute(plan.path.c_str(), plan.arguments.data(), plan.variables.data());
   const int error = errno;
   [[maybe_unused]] const ssize_t written = ::write(plan.failure_report.number(), &error, sizeof error);
   ::_exit(1);
@@ -170,8 +174,8 @@ SpawnedChild spawn_child(const ChildOptions& options) {
   child.pid = vfork_and_exec(options, plan);
   plan.failure_report = {};
   int error = 0;
-  if (TEMP_FAILURE_RETRY(::read(failure.number(), &error, sizeof error)) <= 0) return child;
-  TEMP_FAILURE_RETRY(::waitpid(child.pid, nullptr, 0));
+  if (despite_signals([&] { return ::read(failure.number(), &error, sizeof error); }) <= 0) return child;
+  despite_signals([&] { return ::waitpid(child.pid, nullptr, 0); });
   throw exec_error(plan.path, error);
 }
 

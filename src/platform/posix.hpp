@@ -1,0 +1,60 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "platform/child_process.hpp"
+
+// For POSIX sources only.
+namespace gpuscope::platform {
+
+class ChildDescriptor {
+ public:
+  ChildDescriptor() = default;
+  explicit ChildDescriptor(int number) : number_(number) {}
+  ~ChildDescriptor();
+  ChildDescriptor(ChildDescriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  ChildDescriptor& operator=(ChildDescriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ChildDescriptor(const ChildDescriptor&) = delete;
+  ChildDescriptor& operator=(const ChildDescriptor&) = delete;
+
+  /// -1 when closed, which poll() ignores.
+  int number() const { return number_; }
+  explicit operator bool() const { return number_ >= 0; }
+
+ private:
+  int number_ = -1;
+};
+
+struct SpawnedChild {
+  int pid = 0;
+  /// Our non-blocking ends of its standard streams, where they are piped.
+  std::array<ChildDescriptor, 3> pipes;
+};
+
+SpawnedChild spawn_child(const ChildOptions& options);
+/// The number, where the account has no name.
+std::string account_name(uid_t uid);
+
+// POSIX has no call for what follows, so each system defines it: see posix_linux.cpp.
+
+/// getenv(), but null in a set-uid program, which its caller must not steer to other files.
+const char* trusted_variable(const char* name);
+/// Both ends close on exec. `flags` may add O_NONBLOCK. On false, see errno.
+bool open_pipe(std::array<int, 2>& ends, int flags = 0);
+ssize_t write_without_sigpipe(int descriptor, std::string_view bytes);
+/// A descriptor that stands for one process, and is readable once that has ended. -1 where there is no such thing.
+int open_process(pid_t pid);
+/// For a child between vfork and exec.
+void die_with_parent();
+/// Unlike execve(), it also runs a script that has no #! line, as a shell would. It returns only on failure.
+void execute(const char* path, char* const* arguments, char* const* variables);
+
+}  // namespace gpuscope::platform
