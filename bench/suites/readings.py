@@ -51,7 +51,6 @@ def own_footprint(bench: Bench) -> Iterator[Figure]:
         users = output_of(["nvidia-smi", "--query-compute-apps=pid", "--format=csv,noheader"]).split()
         watcher.terminate()
     yield Figure("mappings of libnvidia-ml in gpuscope", libraries.count("libnvidia-ml"), at_least=1)
-    yield Figure("mappings of libcuda in gpuscope", libraries.count("libcuda"), at_most=0)
     yield Figure("times nvidia-smi lists gpuscope as a GPU process", users.count(str(watcher.pid)), at_most=0)
 
 

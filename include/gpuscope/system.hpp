@@ -36,7 +36,7 @@ struct Holders {
   std::size_t hidden_processes = 0;  ///< Processes that we had no permission to look into.
 };
 
-/// The machine's GPUs. It never loads CUDA, prints or hangs, and may be used from several threads.
+/// The machine's GPUs. It never initialises CUDA, prints or hangs, and may be used from several threads.
 /// A missing driver or GPU is no error: the snapshot says so in `problems`.
 class System {
  public:

@@ -65,6 +65,13 @@ class Program:
     def without_driver(self):
         self.machine("fail nvmlInit_v2 9")
 
+    def log_cuda_calls(self):
+        """Has NVML load the stand-in CUDA driver, as driver 580 does. Returns a function that lists its calls."""
+        log = self.write("cuda-calls", "")
+        self.env["STAND_IN_CUDA"] = str(self.write("cuda-machine", f"log {log}\n"))
+        self.machine("loads_cuda 1\ngpu")
+        return lambda: log.read_text().split()
+
     def use_real_proc(self):
         del self.env["GPUSCOPE_ROOT"]
 

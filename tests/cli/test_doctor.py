@@ -53,9 +53,9 @@ def test_a_healthy_machine_and_cuda_is_not_started(gpuscope):
     assert {"driver_version", "device_files", "persistence_mode", "toolkit_card", "toolkit_driver"} < set(statuses)
     assert "lib/libcuda.so.1" in text
     assert "Found no faults and no warnings." in text
-    loaded = gpuscope.run("doctor", env={"LD_DEBUG": "files"}).stderr
-    assert "libnvidia-ml" in loaded
-    assert "libcuda" not in loaded
+    cuda_calls = gpuscope.log_cuda_calls()
+    assert "libnvidia-ml" in gpuscope.run("doctor", env={"LD_DEBUG": "files"}).stderr
+    assert cuda_calls() == []
 
 
 @pytest.mark.parametrize(

@@ -107,11 +107,12 @@ def test_a_bad_value_names_its_option(gpuscope, flags):
     assert flags.split()[0] in gpuscope.run("plan", "--gpu", "9.0", *flags.split(), status=2).stderr
 
 
-def test_the_local_gpu_is_read_without_libcuda(gpuscope):
+def test_the_local_gpu_is_read_without_initialising_cuda(gpuscope):
+    cuda_calls = gpuscope.log_cuda_calls()
     result = gpuscope.run("plan", "--block", "256", "--work", "1e7", env={"LD_DEBUG": "files"})
     assert result.stdout.startswith("NVIDIA H100 80GB HBM3, compute capability 9.0, 132 SMs\n")
     assert "libnvidia-ml" in result.stderr
-    assert "libcuda" not in result.stderr
+    assert cuda_calls() == []
 
 
 def test_the_local_gpu_is_the_one_that_cuda_would_use(gpuscope):

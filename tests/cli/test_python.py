@@ -76,7 +76,8 @@ def test_a_replay_says_when_it_has_ended(gpuscope, python):
     """)
 
 
-def test_cards_and_launches_leave_cuda_alone(python):
+def test_cards_and_launches_leave_cuda_alone(gpuscope, python):
+    cuda_calls = gpuscope.log_cuda_calls()
     python("""
         (card,) = gpuscope.properties().gpus
         assert (card.compute_capability, card.limits.max_threads_per_sm) == ("9.0", 2048)
@@ -88,8 +89,8 @@ def test_cards_and_launches_leave_cuda_alone(python):
         assert gpuscope.plan(block=256, work=1000, per_thread=2).grid == [2, 1, 1]
         assert gpuscope.plan(block=(16, 16), work=(100, 33)).grid == [7, 3, 1]
         assert "give the capability" in str(raised(lambda: gpuscope.plan("GT 730")))
-        assert "libcuda" not in open("/proc/self/maps").read()
     """)
+    assert cuda_calls() == []
 
 
 def test_a_child_is_told_and_can_start_afresh(python):

@@ -9,7 +9,7 @@ import unicodedata
 from pathlib import Path
 
 import pytest
-from program import BUILD, SANITIZED, SOURCE
+from program import BUILD, SOURCE
 
 GIB = 1 << 30
 CROWDED = "\n".join(
@@ -175,15 +175,27 @@ def test_watching_ends_cleanly(gpuscope):
         assert (watcher.wait(), watcher.stderr.read()) in [(0, ""), (-signal.SIGPIPE, "")]
 
 
-@pytest.mark.skipif(SANITIZED, reason="sanitizers replace dlopen themselves")
-def test_watching_leaves_cuda_unloaded_though_nvml_asks_for_it(gpuscope):
-    gpuscope.machine("loads_cuda 1\ngpu")
+def while_watching(gpuscope, proc_file):
     with gpuscope.start("--watch", "1s", "--metrics", "all") as watcher:
         watcher.stdout.readline()
-        libraries = Path(f"/proc/{watcher.pid}/maps").read_text()
+        text = Path(f"/proc/{watcher.pid}/{proc_file}").read_text()
         watcher.terminate()
+    return text
+
+
+def test_watching_never_initialises_cuda_though_nvml_loads_it(gpuscope):
+    cuda_calls = gpuscope.log_cuda_calls()
+    libraries = while_watching(gpuscope, "maps")
     assert "libnvidia-ml" in libraries
-    assert "libcuda" not in libraries
+    assert "libcuda" in libraries
+    assert cuda_calls() == []
+    gpuscope.run("info")
+    assert "cuInit" in cuda_calls()
+
+
+@pytest.mark.skipif(not Path("/sys/kernel/mm/transparent_hugepage").exists(), reason="the kernel has no huge pages")
+def test_the_program_asks_for_huge_pages_for_nvml(gpuscope):
+    assert " hg " in while_watching(gpuscope, "smaps")
 
 
 def test_holders_are_found_by_descriptor_or_mapping_even_without_a_driver(gpuscope):

@@ -1,4 +1,3 @@
-#include <dlfcn.h>
 #include <gtest/gtest.h>
 
 #include <gpuscope/properties.hpp>
@@ -9,15 +8,16 @@ namespace gpuscope {
 namespace {
 
 // One test, because a process loads the stand-in CUDA driver only once.
-TEST(Inventory, LoadsCudaOnlyWhenAskedAndOutlivesItsHang) {
+TEST(Inventory, InitialisesCudaOnlyWhenAskedAndOutlivesItsHang) {
   const test::TemporaryFolder folder;
   const test::ScopedVariable root("GPUSCOPE_ROOT", folder.path());
-  const test::ScopedVariable nvml("STAND_IN_NVML", folder.write("nvml", "gpu\ngpu\n"));
-  const test::ScopedVariable cuda("STAND_IN_CUDA", folder.write("cuda", "hang cuInit\n"));
+  const test::ScopedVariable nvml("STAND_IN_NVML", folder.write("nvml", "loads_cuda 1\ngpu\ngpu\n"));
+  const std::string calls = folder.write("calls", "");
+  const test::ScopedVariable cuda("STAND_IN_CUDA", folder.write("cuda", "hang cuInit\nlog " + calls + "\n"));
   const test::ScopedVariable visible("CUDA_VISIBLE_DEVICES", "1");
 
   const Inventory quiet = properties();
-  EXPECT_EQ(::dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), nullptr);
+  EXPECT_EQ(test::read_file(calls), "");
   ASSERT_EQ(quiet.gpus.size(), 2U);
   EXPECT_TRUE(quiet.problems.empty());
   EXPECT_EQ(quiet.gpus[0].cuda_ordinal.reason(), Reason::not_supported);
@@ -32,6 +32,7 @@ TEST(Inventory, LoadsCudaOnlyWhenAskedAndOutlivesItsHang) {
   ASSERT_FALSE(hung.problems.empty());
   EXPECT_EQ(hung.problems.back().code, "timed_out");
   EXPECT_EQ(hung.gpus.size(), 2U);
+  EXPECT_NE(test::read_file(calls).find("cuInit"), std::string::npos);
 }
 
 }  // namespace

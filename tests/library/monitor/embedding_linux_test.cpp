@@ -54,6 +54,17 @@ TEST(Fork, ANewSystemWorksInTheChild) {
   EXPECT_TRUE(holds_in_a_child([] { return System().sample().gpus.at(0).busy_percent.value_or(0) == 8; }));
 }
 
+TEST(HostMemory, GetsNoRequestForHugePages) {
+  const test::StandInMachine machine("gpu");
+  System().sample();
+  const std::string mappings = *platform::read_small_file("/proc/self/smaps", std::size_t{64} << 20U);
+  const std::size_t last_of_file = mappings.rfind("libnvidia-ml");
+  ASSERT_NE(last_of_file, std::string::npos);
+  // Its zero-filled data is the mapping after that one.
+  const std::size_t flags = mappings.find("VmFlags:", mappings.find("VmFlags:", last_of_file) + 1);
+  EXPECT_EQ(mappings.substr(flags, mappings.find('\n', flags) - flags).find(" hg"), std::string::npos);
+}
+
 TEST(AnotherNvmlUser, KeepsItsSessionAndCannotEndOurs) {
   const test::StandInMachine machine("gpu\nbusy 8");
   nvml::Session other;

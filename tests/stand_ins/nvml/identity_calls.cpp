@@ -35,6 +35,8 @@ Status answer_pci(const Call& call, PciInfo* pci, bool with_long_address) {
 }  // namespace
 
 NVML_EXPORT nvmlInit_v2() {
+  static volatile char zero_filled_data[1 << 16];  // The real library has megabytes of it.
+  [[maybe_unused]] const char first = zero_filled_data[0];
   choose_description();
   uptime();
   const Call call(__func__, nullptr, Call::Needs::nothing);
