@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cards/info_view.hpp"
 #include "cards/pattern.hpp"
+#include "cards/views.hpp"
 #include "catalog/table.hpp"
 #include "embedded/device_query_txt.hpp"
 #include "platform/environment.hpp"
@@ -49,14 +49,12 @@ void add_layout_values(QueriedDevice& device, const Inventory& inventory) {
   if (platform::is_windows()) values.set("windows_tcc", card.attribute("tcc_driver"));
 }
 
-/// What CUDA sees, in its order. Where only CUDA could tell the order, ours stands in.
+/// What CUDA sees, in its order. Where that order is unknown, gpuscope's index is used.
 std::vector<QueriedDevice> queried_devices(const Inventory& inventory) {
-  const Json document = catalog::inventory_json(inventory);
   std::vector<QueriedDevice> devices;
-  for (std::size_t i = 0; i < inventory.gpus.size(); ++i) {
-    const Properties& card = inventory.gpus[i];
+  for (const Properties& card : inventory.gpus) {
     if (card.vendor != "nvidia" || card.cuda_ordinal.reason() == Reason::not_supported) continue;
-    devices.push_back({card.cuda_ordinal.value_or(card.index), &card, document["gpus"].items()[i]});
+    devices.push_back({card.cuda_ordinal.value_or(card.index), &card, properties_json(card)});
     add_layout_values(devices.back(), inventory);
   }
   std::sort(devices.begin(), devices.end(), [](const auto& a, const auto& b) { return a.ordinal < b.ordinal; });

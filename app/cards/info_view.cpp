@@ -1,9 +1,8 @@
-#include "cards/info_view.hpp"
-
 #include <algorithm>
 
 #include "cards/pattern.hpp"
 #include "cards/sheet.hpp"
+#include "cards/views.hpp"
 #include "support/strings.hpp"
 #include "view/language.hpp"
 #include "view/values.hpp"
@@ -77,7 +76,8 @@ std::string gpu_title(const Json& gpu, bool replay, const Style& style) {
   return title + '\n' + style.paint(Tone::faint, wrap(sources, style.columns)) + '\n';
 }
 
-/// With a `twin`, only what differs from it: eight like cards would otherwise fill a thousand lines.
+/// With a `twin`, an earlier GPU of the same model, only what differs from it: eight like cards would otherwise fill a
+/// thousand lines.
 std::string gpu_sheet(const Json& gpu, const Json* twin, const Style& style, bool explain) {
   Sheet sheet(1, style, explain && twin == nullptr);
   for (const PropertyRow& row : property_rows()) {

@@ -12,7 +12,7 @@ namespace {
 
 using catalog::take_until;
 
-/// A limit must be read to the byte, so the number follows a size that was rounded.
+/// "48 KiB", or "1.1 MiB (1126400 B)" where the short form is rounded: a limit must be known to the byte.
 std::string exact_bytes_text(std::uint64_t bytes) {
   std::uint64_t units = bytes;
   while (units >= 1024 && units % 1024 == 0) units /= 1024;
@@ -43,20 +43,21 @@ std::optional<std::string> value_in_format(const Json& value, std::string_view f
   return items.empty() ? std::nullopt : std::optional(join(items, " "));
 }
 
-}  // namespace
-
+/// A key of the card, of its `limits` or of its `build`; after an "@", one of its `attributes`.
 const Json& card_value(const Json& card, std::string_view key) {
   if (key.starts_with('@')) return card["attributes"][key.substr(1)];
   if (card.contains(key)) return card[key];
   return card["limits"].contains(key) ? card["limits"][key] : card["build"][key];
 }
 
+}  // namespace
+
 std::optional<std::string> fill_pattern(std::string_view pattern, const Json& card) {
   std::string text(take_until(pattern, '{'));
   while (!pattern.empty()) {
-    std::string_view hole = take_until(pattern, '}');
-    const Json& value = card_value(card, take_until(hole, ':'));
-    const std::optional<std::string> filling = value_in_format(value, hole);
+    std::string_view placeholder = take_until(pattern, '}');
+    const Json& value = card_value(card, take_until(placeholder, ':'));
+    const std::optional<std::string> filling = value_in_format(value, placeholder);
     if (!filling) return std::nullopt;
     text.append(*filling).append(take_until(pattern, '{'));
   }

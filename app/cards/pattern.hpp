@@ -6,15 +6,13 @@
 
 #include "support/json.hpp"
 
-// Text with holes that a card's JSON fills: "{max_block_x} x {max_block_y}", "{l2_cache_bytes:bytes}".
+// Text with placeholders that a card's JSON fills: "{max_block_x} x {max_block_y}", "{l2_cache_bytes:bytes}".
 // data/README.md lists the formats.
 namespace gpuscope::app {
 
-/// A key of the card, of its `limits` or of its `build`; after an "@", one of its `attributes`.
-const Json& card_value(const Json& card, std::string_view key);
-/// Nothing where a hole has no value.
+/// Nothing where a placeholder has no value.
 std::optional<std::string> fill_pattern(std::string_view pattern, const Json& card);
-/// The key of the first hole, which stands for them all.
+/// The key of the first placeholder. A row's notes, such as its source, are those of this key.
 std::string_view first_key(std::string_view pattern);
 
 }  // namespace gpuscope::app

@@ -1,9 +1,8 @@
-#include "cards/spec_view.hpp"
-
 #include <algorithm>
 
 #include "cards/pattern.hpp"
 #include "cards/sheet.hpp"
+#include "cards/views.hpp"
 #include "catalog/table.hpp"
 #include "properties/card_json.hpp"
 #include "support/strings.hpp"
@@ -52,19 +51,16 @@ void add_comparison(Sheet& sheet, const PropertyRow& row, const std::vector<Json
   if (any) sheet.add(row, std::move(values));
 }
 
-std::string combined_build(std::vector<Json> cards, const Style& style) {
-  const auto capability = [](const Json& card) {
-    return parse_compute_capability(*card["compute_capability"].as_string());
-  };
-  std::stable_sort(cards.begin(), cards.end(),
-                   [&](const Json& a, const Json& b) { return capability(a) < capability(b); });
+std::string combined_build(std::vector<Model> models, const Style& style) {
+  std::stable_sort(models.begin(), models.end(),
+                   [](const Model& a, const Model& b) { return a.compute_capability < b.compute_capability; });
   std::vector<std::string> targets;
   CudaVersion needed;
   std::optional<CudaVersion> allowed;
-  for (const Json& card : cards) {
-    const std::string target(*card["build"]["targets"].items().front().as_string());
+  for (const Model& model : models) {
+    const std::string target = build_target(model);
     if (!catalog::lists(targets, target)) targets.push_back(target);
-    const Limits known = limits(*capability(card)).value();
+    const Limits known = limits(model.compute_capability).value();
     needed = std::max(needed, known.first_cuda.value_or(needed));
     if (known.last_cuda && (!allowed || known.last_cuda < allowed)) allowed = known.last_cuda;
   }
@@ -72,21 +68,22 @@ std::string combined_build(std::vector<Json> cards, const Style& style) {
   const std::string heading = '\n' + style.paint(Tone::heading, tr("One build for all of them")) + '\n';
   if (allowed && needed > *allowed)
     return heading + format_text("  {}\n", tr("No one CUDA version supports them all."));
-  return heading +
-         fill_pattern("  nvcc {nvcc}\n  cmake {cmake}\n  {torch}\n", catalog::build_settings_json(targets)).value();
+  return heading + fill_pattern("  nvcc {nvcc}\n  cmake {cmake}\n  {torch}\n", build_settings_json(targets)).value();
 }
 
 }  // namespace
 
 std::string spec_text(const std::vector<ModelQuery>& queries, const Style& style, bool explain) {
   std::vector<Model> matches;
+  std::vector<Model> columns;
   std::vector<std::string> titles;
   std::vector<Json> cards;
   for (const ModelQuery& query : queries) {
     matches.insert(matches.end(), query.models.begin(), query.models.end());
     for (const Model& column : columns_of(query)) {
+      columns.push_back(column);
       titles.push_back(column.name);
-      cards.push_back(catalog::model_json(column));
+      cards.push_back(model_json(column));
     }
   }
   if (cards.empty()) return "";
@@ -94,7 +91,7 @@ std::string spec_text(const std::vector<ModelQuery>& queries, const Style& style
   sheet.add_titles(titles);
   for (const PropertyRow& row : property_rows()) add_comparison(sheet, row, cards, style);
   const std::string variants = matches.size() > cards.size() ? model_list_text(matches, style) + '\n' : "";
-  return variants + sheet.render() + (cards.size() > 1 ? combined_build(std::move(cards), style) : "");
+  return variants + sheet.render() + combined_build(std::move(columns), style);
 }
 
 std::string model_list_text(const std::vector<Model>& models, const Style& style) {

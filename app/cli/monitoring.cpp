@@ -2,11 +2,38 @@
 
 #include <algorithm>
 
-#include "cli/output.hpp"
 #include "support/strings.hpp"
-#include "terminal/console.hpp"
 
 namespace gpuscope::app {
+namespace {
+
+State usable_state(const Gpu& gpu) { return gpu.state; }
+/// A GPU that NVML cannot read is still usable if CUDA described it.
+State usable_state(const Properties& card) { return card.attributes.empty() ? card.state : State::ok; }
+
+template <class Found>
+bool has_usable_gpu_in(const Found& found) {
+  return std::any_of(found.gpus.begin(), found.gpus.end(), [](const auto& gpu) {
+    const State state = usable_state(gpu);
+    return (state == State::ok && gpu.uuid.reason() != Reason::no_permission) || state == State::asleep;
+  });
+}
+
+template <class Found>
+void require_usable_gpu_in(const Found& found) {
+  check_selection(found);
+  if (has_usable_gpu_in(found)) return;
+  std::vector<std::string> lines{"no usable GPU."};
+  for (const Problem& problem : found.problems) lines.push_back(problem.message);
+  for (const auto& gpu : found.gpus) {
+    const std::string_view why = usable_state(gpu) == State::ok ? "closed to this user" : to_string(gpu.state);
+    lines.push_back("GPU " + std::to_string(gpu.index) + " is " + std::string(why) + ".");
+  }
+  lines.emplace_back("'gpuscope doctor' looks closer; 'gpuscope --demo' shows a recorded H100.");
+  throw Failure(exit_no_gpu, join(lines, "\n"));
+}
+
+}  // namespace
 
 Option metrics_option() {
   return {"--metrics", "LIST", "What to read: keys, groups, 'default' or 'all' (see 'gpuscope metrics')"};
@@ -30,44 +57,8 @@ Options monitor_options(const Arguments& arguments, const MetricSet& default_met
 
 System& open_system(Options options) { return *new System(std::move(options)); }
 
-Snapshot sample_once(System& system) {
-  Snapshot snapshot = system.sample();
-  const bool needs_window = std::any_of(snapshot.gpus.begin(), snapshot.gpus.end(), [](const Gpu& gpu) {
-    return gpu.busy_percent.reason() == Reason::needs_window || gpu.encoder_percent.reason() == Reason::needs_window ||
-           gpu.decoder_percent.reason() == Reason::needs_window;
-  });
-  if (!needs_window || snapshot.replay) return snapshot;
-  terminal::sleep_unless_stopped(std::chrono::steady_clock::now() + std::chrono::milliseconds(200));
-  return system.sample();
-}
-
-void check_selection(const Snapshot& snapshot) {
-  for (const Problem& problem : snapshot.problems) {
-    if (problem.code == "no_such_device") throw std::invalid_argument("-i: " + problem.message);
-  }
-}
-
-bool has_usable_gpu(const Snapshot& snapshot) {
-  return std::any_of(snapshot.gpus.begin(), snapshot.gpus.end(), [](const Gpu& gpu) {
-    return (gpu.state == State::ok && gpu.uuid.reason() != Reason::no_permission) || gpu.state == State::asleep;
-  });
-}
-
-void notify_problems(const Snapshot& snapshot) {
-  for (const Problem& problem : snapshot.problems) notify(problem.message);
-}
-
-void require_usable_gpu(const Snapshot& snapshot) {
-  check_selection(snapshot);
-  if (has_usable_gpu(snapshot)) return;
-  std::vector<std::string> lines{"no usable GPU."};
-  for (const Problem& problem : snapshot.problems) lines.push_back(problem.message);
-  for (const Gpu& gpu : snapshot.gpus) {
-    const std::string_view why = gpu.state == State::ok ? "closed to this user" : to_string(gpu.state);
-    lines.push_back("GPU " + std::to_string(gpu.index) + " is " + std::string(why) + ".");
-  }
-  lines.emplace_back("'gpuscope doctor' looks closer; 'gpuscope --demo' shows a recorded H100.");
-  throw Failure(exit_no_gpu, join(lines, "\n"));
-}
+void require_usable_gpu(const Snapshot& snapshot) { require_usable_gpu_in(snapshot); }
+void require_usable_gpu(const Inventory& inventory) { require_usable_gpu_in(inventory); }
+bool has_usable_gpu(const Inventory& inventory) { return has_usable_gpu_in(inventory); }
 
 }  // namespace gpuscope::app

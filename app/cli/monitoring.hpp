@@ -1,9 +1,11 @@
 #pragma once
 
+#include <gpuscope/properties.hpp>
 #include <gpuscope/system.hpp>
 
 #include "cli/arguments.hpp"
 #include "cli/command.hpp"
+#include "cli/output.hpp"
 
 // What every command that takes readings does first.
 namespace gpuscope::app {
@@ -16,16 +18,27 @@ Options monitor_options(const Arguments& arguments, const MetricSet& default_met
 
 /// A System that is never destroyed: shutting a driver down only delays the exit.
 System& open_system(Options options);
-/// One sample. Some drivers count busy time, and there it takes two, a short window apart.
-Snapshot sample_once(System& system);
+
+// In these, `Found` is a Snapshot or an Inventory.
 
 /// Throws for a `-i` that matched no GPU.
-void check_selection(const Snapshot& snapshot);
-/// Whether any GPU is ok or asleep. Where none is, a command ends with exit_no_gpu.
-bool has_usable_gpu(const Snapshot& snapshot);
+template <class Found>
+void check_selection(const Found& found) {
+  for (const Problem& problem : found.problems) {
+    if (problem.code == "no_such_device") throw std::invalid_argument("-i: " + problem.message);
+  }
+}
+
 /// Prints each problem on standard error.
-void notify_problems(const Snapshot& snapshot);
-/// check_selection; then, unless has_usable_gpu, throws a Failure with exit_no_gpu, the causes and the next step.
+template <class Found>
+void notify_problems(const Found& found) {
+  for (const Problem& problem : found.problems) notify(problem.message);
+}
+
+/// check_selection; then, unless a GPU is usable, throws a Failure with exit_no_gpu, the causes and the next step.
 void require_usable_gpu(const Snapshot& snapshot);
+void require_usable_gpu(const Inventory& inventory);
+/// Whether a GPU is asleep, answers this user, or was described by CUDA.
+bool has_usable_gpu(const Inventory& inventory);
 
 }  // namespace gpuscope::app

@@ -5,6 +5,7 @@
 #include "cli/unused_options.hpp"
 #include "doctor/bundle.hpp"
 #include "doctor/checks.hpp"
+#include "monitor/one_shot.hpp"
 #include "support/unicode.hpp"
 
 namespace gpuscope::app {

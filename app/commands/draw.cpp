@@ -1,6 +1,6 @@
 #include <array>
 
-#include "cards/info_view.hpp"
+#include "cards/views.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/unused_options.hpp"

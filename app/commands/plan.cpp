@@ -6,21 +6,22 @@
 #include "cli/command.hpp"
 #include "cli/monitoring.hpp"
 #include "cli/output.hpp"
-#include "plan/plan_json.hpp"
 #include "plan/plan_view.hpp"
-#include "view/language.hpp"
 
 namespace gpuscope::app {
 namespace {
 
-std::optional<std::uint64_t> plan_divisor(const Arguments& arguments, std::string_view option) {
+std::optional<std::uint64_t> count_from_one(const Arguments& arguments, std::string_view option) {
   const std::optional<std::uint64_t> count = arguments.count(option);
   if (count == 0U) throw std::invalid_argument(std::string(option) + ": must be at least 1");
   return count;
 }
 
 PlanRequest plan_request(const Arguments& arguments) {
-  return {.kernel_name = arguments.text("--kernel"),
+  return {.input = {.path = arguments.operands.empty() ? std::nullopt : std::optional(arguments.operands.front()),
+                    .kernel = arguments.text("--kernel"),
+                    .include_folders = arguments.texts("--include"),
+                    .macros = arguments.texts("--define")},
           .registers = arguments.count("--registers"),
           .static_shared_bytes = arguments.size("--static-shared"),
           .launch = {.block = arguments.parsed("--block", parse_dim3),
@@ -28,15 +29,16 @@ PlanRequest plan_request(const Arguments& arguments) {
                      .dynamic_shared_bytes = arguments.size("--dynamic-shared").value_or(0),
                      .shared_opt_in = arguments.has("--shared-opt-in")},
           .work = arguments.parsed("--work", parse_dim3),
-          .per_thread = plan_divisor(arguments, "--per-thread").value_or(1)};
+          .per_thread = count_from_one(arguments, "--per-thread").value_or(1),
+          .sm_count = count_from_one(arguments, "--sm-count")};
 }
 
-PlannedCard named_card_to_plan_for(const std::string& query) {
+PlannedCard named_card(const std::string& query) {
   if (std::optional<PlannedCard> card = card_from_catalog(query)) return std::move(*card);
   throw Failure(exit_answer_is_no, unknown_card_text(query));
 }
 
-PlannedCard local_card_to_plan_for(const Arguments& arguments, Output& output) {
+PlannedCard local_card(const Arguments& arguments, Output& output) {
   const Snapshot snapshot = open_system(monitor_options(arguments, property_metrics())).sample();
   check_selection(snapshot);
   if (std::optional<PlannedCard> card = card_from_snapshot(snapshot, !arguments.has("--id"))) return std::move(*card);
@@ -53,25 +55,10 @@ PlannedCard local_card_to_plan_for(const Arguments& arguments, Output& output) {
 int run_plan(const Arguments& arguments) {
   arguments.allow_one_of({"--gpu", "--id"});
   const PlanRequest request = plan_request(arguments);
-  const std::optional<std::uint64_t> sm_count = plan_divisor(arguments, "--sm-count");
-  const bool as_json = arguments.has("--json");
-  if (as_json) set_language(Language::english);
   Output output(arguments);
-
   const std::optional<std::string> query = arguments.text("--gpu");
-  PlannedCard card = query ? named_card_to_plan_for(*query) : local_card_to_plan_for(arguments, output);
-  if (sm_count) {
-    card.sm_count = sm_count;
-    card.sm_count_is_typical = false;
-  }
-  FoundKernels found;
-  if (!arguments.operands.empty()) {
-    found = find_kernels(
-        {arguments.operands.front(), request.kernel_name, arguments.texts("--include"), arguments.texts("--define")},
-        card.limits);
-  }
-  const Plan plan = make_plan(std::move(card), std::move(found), request);
-  output.write(as_json ? plan_json(plan).pretty() : draw_plan(plan, output.style()));
+  const Plan plan = make_plan(query ? named_card(*query) : local_card(arguments, output), request);
+  output.write(arguments.has("--json") ? plan_json(plan).pretty() : draw_plan(plan, output.style()));
   return plan.fits() ? exit_done : exit_answer_is_no;
 }
 

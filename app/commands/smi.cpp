@@ -1,6 +1,7 @@
 #include "cli/help.hpp"
 #include "cli/monitoring.hpp"
 #include "cli/output.hpp"
+#include "monitor/one_shot.hpp"
 #include "smi/answers.hpp"
 #include "smi/verdict.hpp"
 #include "support/timestamps.hpp"

@@ -1,4 +1,4 @@
-#include "cards/spec_view.hpp"
+#include "cards/views.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/unused_options.hpp"
@@ -9,20 +9,6 @@
 
 namespace gpuscope::app {
 namespace {
-
-Json spec_document(const std::vector<ModelQuery>& queries) {
-  Json matches = Json::array();
-  Json unknown = Json::array();
-  for (const ModelQuery& query : queries) {
-    const std::string text = plain_text(query.text);
-    for (const Model& model : query.models) matches.push(std::move(catalog::model_json(model).set("query", text)));
-    if (query.models.empty())
-      unknown.push(Json::object({{"query", text}, {"suggestions", suggest_models(query.text)}}));
-  }
-  Json document = Json::object({{"schema", 1}});
-  document.set("matches", std::move(matches)).set("unknown", std::move(unknown));
-  return document;
-}
 
 std::string advice_for_unknown_model(const std::string& query) {
   const std::string word = ascii_lower(trim(query));
@@ -47,7 +33,7 @@ int run_spec(const Arguments& arguments) {
   Output output(arguments);
   std::string text;
   if (arguments.has("--json")) {
-    text = spec_document(queries).pretty();
+    text = spec_json(queries).pretty();
   } else if (!listing) {
     text = spec_text(queries, output.style(), arguments.has("--explain"));
   } else if (!queries.front().models.empty()) {

@@ -1,19 +1,12 @@
 #include "cli/monitoring.hpp"
 #include "cli/output.hpp"
+#include "monitor/one_shot.hpp"
 #include "status/printer.hpp"
 #include "support/timestamps.hpp"
 #include "terminal/console.hpp"
 
 namespace gpuscope::app {
 namespace {
-
-MetricSet default_status_metrics(const Arguments& arguments) {
-  MetricSet metrics = MetricSet::defaults();
-  for (const char* has_time : {"--window", "--watch", "--replay", "--demo"}) {
-    if (arguments.has(has_time)) metrics |= {Metric::sm_active_percent, Metric::process_busy};
-  }
-  return metrics;
-}
 
 int run_status(const Arguments& arguments) {
   arguments.allow_one_of({"--json", "--csv"});
@@ -24,7 +17,8 @@ int run_status(const Arguments& arguments) {
     throw std::invalid_argument("--count needs --watch, and a number of 1 or more");
   }
   const std::uint64_t rounds = watch ? arguments.count("--count").value_or(UINT64_MAX) : 1;
-  const Options options = monitor_options(arguments, default_status_metrics(arguments));
+  const bool has_rates = window || watch || arguments.has("--replay") || arguments.has("--demo");
+  const Options options = monitor_options(arguments, one_shot_metrics(has_rates));
   Output output(arguments);
   StatusPrinter printer(arguments, options.metrics, output);
 
@@ -32,7 +26,7 @@ int run_status(const Arguments& arguments) {
   const auto print = [&](const Snapshot& snapshot) {
     printer.print(snapshot, arguments.has("--holders") ? std::optional(system.holders()) : std::nullopt);
   };
-  const Snapshot first = window ? system.sample_over(*window) : sample_once(system);
+  const Snapshot first = sample_once(system, window.value_or(std::chrono::milliseconds(0)));
   check_selection(first);
   if (watch) terminal::catch_stop_requests();
   print(first);

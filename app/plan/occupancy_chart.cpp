@@ -1,9 +1,8 @@
-#include "plan/occupancy_chart.hpp"
-
 #include <algorithm>
 #include <array>
 #include <cmath>
 
+#include "plan/plan_view.hpp"
 #include "support/strings.hpp"
 #include "view/language.hpp"
 #include "view/layout.hpp"

@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "launch/allocation.hpp"
-#include "plan/occupancy_chart.hpp"
-#include "plan/wording.hpp"
 #include "support/strings.hpp"
 #include "view/language.hpp"
 #include "view/layout.hpp"
@@ -14,6 +12,31 @@ namespace gpuscope::app {
 namespace {
 
 constexpr std::size_t most_kernels_in_full = 3;
+
+std::string_view limiter_label(std::string_view limiter) {
+  if (limiter == "warps") return tr("the SM's warp slots");
+  if (limiter == "blocks") return tr("the SM's block slots");
+  if (limiter == "registers") return tr("register use");
+  if (limiter == "shared_memory") return tr("shared memory use");
+  return limiter == "barriers" ? tr("named barriers") : limiter;
+}
+
+std::string limiters_text(const Occupancy& occupancy) {
+  std::vector<std::string> words;
+  words.reserve(occupancy.limited_by.size());
+  for (const std::string_view limiter : occupancy.limited_by) words.emplace_back(limiter_label(limiter));
+  return join(words, ", ");
+}
+
+/// What CUDA answers, in the releases that support the card.
+std::string cuda_error_text(const Violation& violation, const Limits& card) {
+  if (violation.cuda_error.empty()) return std::string(tr("the compiler does not produce such a kernel"));
+  const bool has_cuda_13 = !card.last_cuda || card.last_cuda->major >= 13;
+  if (!has_cuda_13 || violation.cuda_error == violation.cuda_error_before_13) {
+    return std::string(violation.cuda_error_before_13);
+  }
+  return tr_format("{} (before CUDA 13, {})", violation.cuda_error, violation.cuda_error_before_13);
+}
 
 class PlanView {
  public:
@@ -67,14 +90,14 @@ class PlanView {
   }
 
   void draw_warnings(const std::vector<PlanWarning>& warnings) {
-    for (const PlanWarning& warning : warnings) field(tr("Warning"), warning.message, Tone::warning);
+    for (const PlanWarning& warning : warnings) field(tr("Warning"), warning.message.text(tr), Tone::warning);
   }
 
   void draw_violation(const Violation& violation, const Launch& launch) {
-    field(tr("Problem"), violation_text(violation), Tone::bad);
+    field(tr("Problem"), violation_message(violation).text(tr), Tone::bad);
     field(tr("CUDA error"), cuda_error_text(violation, plan_.card.limits));
-    const std::vector<std::string> fixes = fix_texts(violation, launch, plan_.card.limits);
-    for (const std::string& fix : fixes) field(&fix == fixes.data() ? tr("Fix") : tr("or"), fix, Tone::good);
+    const std::vector<Message> fixes = fix_messages(violation, launch, plan_.card.limits);
+    for (const Message& fix : fixes) field(&fix == fixes.data() ? tr("Fix") : tr("or"), fix.text(tr), Tone::good);
   }
 
   std::string verdict(const KernelPlan& kernel) const {

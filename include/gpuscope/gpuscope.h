@@ -74,6 +74,9 @@ int gpuscope_options_set(gpuscope_options* options, const char* name, const char
 void gpuscope_options_free(gpuscope_options* options);
 
 /* ---- Usage. A missing driver or GPU is no error: the snapshot then has no GPU, and "problems" in its document. */
+/* One reading, with the document of `gpuscope --json`. It blocks for the window, so that rates have a value; without
+ * one, for 200 ms where a driver only counts busy time. For repeated readings, keep a system. */
+int gpuscope_sample(const gpuscope_options* options, uint32_t window_ms, gpuscope_snapshot** snapshot);
 int gpuscope_system_new(const gpuscope_options* options, gpuscope_system** system);
 /* With a window, it blocks for that long, so that rates have a value. */
 int gpuscope_system_sample(gpuscope_system* system, uint32_t window_ms, gpuscope_snapshot** snapshot);
@@ -121,16 +124,21 @@ int gpuscope_pick(const gpuscope_options* options, int (*keep_waiting)(void* con
                   gpuscope_document** choice, gpuscope_reservation** reservation);
 void gpuscope_reservation_free(gpuscope_reservation* reservation);
 
-/* ---- The documents of `gpuscope info --json` and `gpuscope spec --json`. An unknown name has no "matches". */
+/* ---- The document of `gpuscope info --json`. The command asks CUDA; this does so only with "ask-cuda". */
 int gpuscope_properties(const gpuscope_options* options, gpuscope_document** properties);
+/* The document of `gpuscope spec --json`. A name without "matches" is in "unknown"; the first such name's
+ * "suggestions" are at the top level too. */
 int gpuscope_find_model(const char* query, gpuscope_document** models);
 
 /* ---- A launch to check. What is not set is not judged. Names and values are those of `gpuscope plan`: "block",
- * "grid", "registers", "static-shared", "dynamic-shared", "shared-opt-in", "work", "per-thread". */
+ * "grid", "registers", "static-shared", "dynamic-shared", "shared-opt-in", "work", "per-thread", "sm-count", "kernel";
+ * "file", the path of a compiler's report, a source or a binary; "include" and "define", which add one more each time;
+ * and for a local GPU "id", "timeout", "init-timeout", "replay" and "demo". */
 int gpuscope_launch_new(gpuscope_launch** launch);
 int gpuscope_launch_set(gpuscope_launch* launch, const char* name, const char* value);
-/* `gpu` is a query as for gpuscope_find_model, or NULL for the first local CUDA GPU. The verdict has "fits",
- * "violations", "occupancy_percent" and so on, as a kernel of `gpuscope plan --json` does. */
+/* `gpu` is one card as for gpuscope_find_model, or NULL for the first local CUDA GPU. The verdict is the document of
+ * `gpuscope plan --json`. Where it has one kernel, that one's "violations", "occupancy_percent", "max_block" and so on
+ * are at the top level too. */
 int gpuscope_launch_check(const gpuscope_launch* launch, const char* gpu, gpuscope_document** verdict);
 void gpuscope_launch_free(gpuscope_launch* launch);
 

@@ -4,15 +4,16 @@ Nothing here starts CUDA unless `properties(ask_cuda=True)` is called, so it is 
 An unknown value is None, and `reason()` says why. Bad input raises ValueError; a missing GPU or driver does not.
 """
 
-from ._cards import Card, Inventory, Limits, Model, Plan, UnknownModel, Violation, plan, properties, spec
+from ._cards import Card, Inventory, Limits, Model, UnknownModel, properties, spec
 from ._jobs import GpuSummary, Measurement, NoFreeGpu, Pick, PickedGpu, Summary, measure, pick
 from ._native import version
+from ._plan import KernelPlan, Plan, PlannedGpu, PlanWarning, Violation, plan
 from ._record import Problem, Record
 from ._usage import Gpu, Instance, Process, Sampler, Snapshot, System, sample
 
 __version__ = version()
 __all__ = [
-    "Card", "Gpu", "GpuSummary", "Instance", "Inventory", "Limits", "Measurement", "Model", "NoFreeGpu", "Pick",
-    "PickedGpu", "Plan", "Problem", "Process", "Record", "Sampler", "Snapshot", "Summary", "System", "UnknownModel",
-    "Violation", "measure", "pick", "plan", "properties", "sample", "spec",
+    "Card", "Gpu", "GpuSummary", "Instance", "Inventory", "KernelPlan", "Limits", "Measurement", "Model", "NoFreeGpu",
+    "Pick", "PickedGpu", "Plan", "PlanWarning", "PlannedGpu", "Problem", "Process", "Record", "Sampler", "Snapshot",
+    "Summary", "System", "UnknownModel", "Violation", "measure", "pick", "plan", "properties", "sample", "spec",
 ]  # fmt: skip

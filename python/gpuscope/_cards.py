@@ -1,11 +1,11 @@
-"""What a card is, and whether a launch fits it."""
+"""What a card is."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping
+from typing import Any
 
 from ._native import Names, document_from, drawn, encoded, settings
 from ._record import Problem, Record
-
-Dimensions = int | str | Sequence[int]
 
 
 class Limits(Record):
@@ -22,6 +22,7 @@ class Limits(Record):
 
 
 class Model(Record):
+    query: str
     name: str
     chip: str | None
     architecture: str
@@ -52,6 +53,7 @@ class Card(Record):
 class Inventory(Record):
     cuda_driver_version: str | None
     cuda_runtime_version: str | None
+    host: dict[str, int | None] | None
     gpus: list[Card]
     problems: list[Problem]
 
@@ -59,28 +61,12 @@ class Inventory(Record):
         return drawn("info", self)
 
 
-class Violation(Record):
-    limit: str
-    asked: int
-    allowed: int
-    cuda_error: str | None
-    fix: dict[str, object]
-
-
-class Plan(Record):
-    fits: bool
-    violations: list[Violation]
-    grid: list[int] | None
-    blocks_per_sm: int
-    occupancy_percent: float
-    limited_by: list[str]
-    max_block: int
-    suggested_block: int
-
-
 class UnknownModel(LookupError, ValueError):
-    def __init__(self, query: str, suggestions: list[str]) -> None:
+    """`query` is the first unknown name. `document` is the command's, with every match and every unknown name."""
+
+    def __init__(self, query: str, suggestions: list[str], document: Mapping[str, Any] | None = None) -> None:
         super().__init__(query, suggestions)
+        self.document = document
         self.query = query
         self.suggestions = suggestions
 
@@ -88,44 +74,22 @@ class UnknownModel(LookupError, ValueError):
         return f"unknown GPU {self.query!r}" + (f"; similar: {', '.join(self.suggestions)}" if self.suggestions else "")
 
 
-def properties(*, gpus: Names | None = None, ask_cuda: bool = False, demo: bool = False) -> Inventory:
+def properties(
+    *,
+    gpus: Names | None = None,
+    ask_cuda: bool = False,
+    timeout: float | None = None,
+    replay: str | os.PathLike[str] | None = None,
+    demo: bool = False,
+) -> Inventory:
     """From NVML and the tables. `ask_cuda` starts the CUDA driver for its values, and spoils CUDA in later forks."""
-    return Inventory(document_from("properties", settings("options", {"id": gpus, "ask-cuda": ask_cuda, "demo": demo})))
+    options = {"id": gpus, "ask-cuda": ask_cuda, "timeout": timeout, "replay": replay, "demo": demo}
+    return Inventory(document_from("properties", settings("options", options)))
 
 
 def spec(query: str) -> list[Model]:
-    """The cards that a name, PCI id or compute capability stands for, the common one first."""
+    """The cards that a name, PCI id or compute capability stands for, the common one first. Commas separate several."""
     found = document_from("find_model", encoded(query))
-    if not found["matches"]:
-        raise UnknownModel(query, found["suggestions"])
+    if found["unknown"]:
+        raise UnknownModel(found["unknown"][0]["query"], found["suggestions"], found)
     return [Model(match) for match in found["matches"]]
-
-
-def _dimensions(size: Dimensions | None) -> int | str | None:
-    return "x".join(map(str, size)) if isinstance(size, Sequence) and not isinstance(size, str) else size
-
-
-def plan(
-    gpu: str | None = None,
-    *,
-    block: Dimensions | None = None,
-    grid: Dimensions | None = None,
-    registers: int | None = None,
-    static_shared: int | str | None = None,
-    dynamic_shared: int | str | None = None,
-    shared_opt_in: bool = False,
-    work: Dimensions | None = None,
-    per_thread: int | None = None,
-) -> Plan:
-    """Whether a launch fits `gpu` (by default the local one), and its occupancy. It judges what it is given."""
-    launch = {
-        "block": _dimensions(block),
-        "grid": _dimensions(grid),
-        "registers": registers,
-        "static-shared": static_shared,
-        "dynamic-shared": dynamic_shared,
-        "shared-opt-in": shared_opt_in,
-        "work": _dimensions(work),
-        "per-thread": per_thread,
-    }
-    return Plan(document_from("launch_check", settings("launch", launch), None if gpu is None else encoded(gpu)))

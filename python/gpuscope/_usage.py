@@ -145,11 +145,14 @@ class Sampler(Closeable):
 
 
 def sample(
-    metrics: Names | None = None, *, gpus: Names | None = None, window: float = 0, demo: bool = False
+    metrics: Names | None = None,
+    *,
+    gpus: Names | None = None,
+    window: float = 0,
+    timeout: float | None = None,
+    replay: str | os.PathLike[str] | None = None,
+    demo: bool = False,
 ) -> Snapshot:
     """One reading, as the `gpuscope` command takes it."""
-    with System(metrics or ("default,sm_active,process_busy" if window else None), gpus=gpus, demo=demo) as system:
-        snapshot = system.sample(window)
-        # Some drivers count busy time, so even that figure takes two samples.
-        too_soon = not window and any(gpu.reason("busy_percent") == "needs_window" for gpu in snapshot.gpus)
-        return system.sample(0.2) if too_soon else snapshot
+    options = {"metrics": metrics or None, "id": gpus, "timeout": timeout, "replay": replay, "demo": demo}
+    return _snapshot_from("sample", settings("options", options), milliseconds(window))

@@ -14,8 +14,8 @@ static_assert(GPUSCOPE_NOT_REQUESTED == static_cast<int>(Reason::not_requested) 
               GPUSCOPE_UNKNOWN == static_cast<int>(Reason::unknown));
 static_assert(gpuscope_metric_busy_percent == static_cast<int>(Metric::busy_percent));
 
-// A fixed buffer, so that reporting a lack of memory needs none.
-thread_local std::array<char, 1024> last_error{};
+// A fixed buffer, so that reporting a lack of memory needs none. It is large enough for a compiler's errors.
+thread_local std::array<char, 16384> last_error{};
 
 int fail_with(int status, std::string_view message) noexcept {
   std::size_t length = std::min(message.size(), last_error.size() - 1);
@@ -32,7 +32,7 @@ int status_of_current_exception() noexcept {
     throw;
   } catch (const std::bad_alloc&) {
     return fail_with(GPUSCOPE_ERROR_OUT_OF_MEMORY, "out of memory");
-  } catch (const std::logic_error& error) {
+  } catch (const std::invalid_argument& error) {
     return fail_with(GPUSCOPE_ERROR_BAD_ARGUMENT, error.what());
   } catch (const std::exception& error) {
     return fail_with(GPUSCOPE_ERROR_INTERNAL, error.what());

@@ -10,6 +10,7 @@
 namespace gpuscope::c_api {
 
 /// Inside a catch: keeps the exception's text for gpuscope_last_error, and returns its status.
+/// Only std::invalid_argument is the caller's mistake.
 int status_of_current_exception() noexcept;
 
 /// Runs a function's body, which returns a status or nothing.
@@ -17,7 +18,8 @@ template <class Body>
 int guarded(Body body) noexcept {
   try {
     if constexpr (std::is_void_v<decltype(body())>) {
-      return body(), GPUSCOPE_OK;
+      body();
+      return GPUSCOPE_OK;
     } else {
       return body();
     }

@@ -22,7 +22,7 @@ int at_path(const gpuscope_document* document, const char* path, const char* wan
       if (value->type() == Json::Type::array) {
         const std::size_t position = to_integer<std::size_t>(step).value_or(SIZE_MAX);
         if (position >= value->items().size())
-          throw std::out_of_range(in_quotes(path) + " has no item " + in_quotes(step));
+          throw std::invalid_argument(in_quotes(path) + " has no item " + in_quotes(step));
         value = &value->items()[position];
         continue;
       }

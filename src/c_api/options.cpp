@@ -7,30 +7,28 @@
 namespace gpuscope::c_api {
 namespace {
 
-bool set_system_option(gpuscope_options& options, std::string_view name, std::string_view value) {
-  if (name == "metrics") return options.metrics = MetricSet::parse(value), true;
-  if (name == "timeout") return options.system.timeout = parse_duration(value), true;
-  if (name == "init-timeout") return options.system.init_timeout = parse_duration(value), true;
-  if (name == "replay") return options.system.replay_file = value, true;
-  if (name == "demo") return options.system.demo = parse_switch(value), true;
-  if (name == "ask-cuda") return options.ask_cuda = parse_switch(value), true;
-  if (name != "id") return false;
-  const std::vector<std::string_view> selectors = split(value, ',');
-  options.system.devices.assign(selectors.begin(), selectors.end());
-  return true;
-}
-
 bool set_pick_option(PickOptions& pick, std::string_view name, std::string_view value) {
-  if (name == "count") return pick.count = parse_count(value), true;
-  if (name == "min-free") return pick.min_free_bytes = parse_size(value), true;
-  if (name == "max-busy") return pick.max_busy_percent = parse_percent(value), true;
-  if (name == "share") return pick.share = parse_switch(value), true;
-  if (name == "reserve") return pick.reserve = parse_switch(value), true;
-  if (name == "wait") return pick.wait = value == "forever" ? PickOptions::forever : parse_duration(value), true;
+  if (name == "count") return assign(pick.count, parse_count(value));
+  if (name == "min-free") return assign(pick.min_free_bytes, parse_size(value));
+  if (name == "max-busy") return assign(pick.max_busy_percent, parse_percent(value));
+  if (name == "share") return assign(pick.share, parse_switch(value));
+  if (name == "reserve") return assign(pick.reserve, parse_switch(value));
+  if (name == "wait") return assign(pick.wait, value == "forever" ? PickOptions::forever : parse_duration(value));
   return false;
 }
 
 }  // namespace
+
+bool set_system_option(Options& options, std::string_view name, std::string_view value) {
+  if (name == "timeout") return assign(options.timeout, parse_duration(value));
+  if (name == "init-timeout") return assign(options.init_timeout, parse_duration(value));
+  if (name == "replay") return assign(options.replay_file, value);
+  if (name == "demo") return assign(options.demo, parse_switch(value));
+  if (name != "id") return false;
+  const std::vector<std::string_view> selectors = split(value, ',');
+  options.devices.assign(selectors.begin(), selectors.end());
+  return true;
+}
 
 Options system_options(const gpuscope_options* options, const MetricSet& default_metrics) {
   Options chosen = options != nullptr ? options->system : Options{};
@@ -65,7 +63,10 @@ int gpuscope_options_new(gpuscope_options** options) {
 
 int gpuscope_options_set(gpuscope_options* options, const char* name, const char* value) {
   return set_by_name(name, value, [options](std::string_view key, std::string_view text) {
-    return set_system_option(*not_null(options, "the options"), key, text) || set_pick_option(options->pick, key, text);
+    not_null(options, "the options");
+    if (key == "metrics") return assign(options->metrics, gpuscope::MetricSet::parse(text));
+    if (key == "ask-cuda") return assign(options->ask_cuda, parse_switch(text));
+    return set_system_option(options->system, key, text) || set_pick_option(options->pick, key, text);
   });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <gpuscope/pick.hpp>
 #include <gpuscope/system.hpp>
 #include <optional>
@@ -23,5 +24,14 @@ bool parse_switch(std::string_view text);
 /// For the functions that set something by name: `set` is false for a name that it does not know.
 int set_by_name(const char* name, const char* value,
                 const std::function<bool(std::string_view, std::string_view)>& set);
+/// Such a `set`, for the names that choose what is read: "id", "replay", "demo" and the timeouts.
+bool set_system_option(Options& options, std::string_view name, std::string_view value);
+
+/// One branch of such a `set`: it stores the value, and says that the name was known.
+template <class Field, class Value>
+bool assign(Field& field, Value value) {
+  field = std::move(value);
+  return true;
+}
 
 }  // namespace gpuscope::c_api

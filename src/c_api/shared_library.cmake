@@ -20,7 +20,7 @@ set_target_properties(
 set(header "${PROJECT_SOURCE_DIR}/include/gpuscope/gpuscope.h")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${header}")
 file(READ "${header}" declarations)
-string(REGEX MATCHALL "gpuscope_[a-z_]+\\(" exports "${declarations}")
+string(REGEX MATCHALL "gpuscope_[A-Za-z0-9_]+\\(" exports "${declarations}")
 string(REPLACE "(" "" exports "${exports}")
 
 if(WIN32)

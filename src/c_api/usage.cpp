@@ -4,6 +4,7 @@
 
 #include "c_api/document.hpp"
 #include "c_api/options.hpp"
+#include "monitor/one_shot.hpp"
 #include "snapshot/frame_loop_metrics.hpp"
 #include "snapshot/snapshot_json.hpp"
 #include "support/format.hpp"
@@ -29,26 +30,26 @@ namespace {
 
 const Gpu& gpu_at(const gpuscope_snapshot* snapshot, std::size_t position) {
   const std::vector<Gpu>& gpus = not_null(snapshot, "the snapshot")->snapshot->gpus;
-  if (position >= gpus.size()) throw std::out_of_range(format_text("there is no GPU at position {}", position));
+  if (position >= gpus.size()) throw std::invalid_argument(format_text("there is no GPU at position {}", position));
   return gpus[position];
 }
 
 template <class T>
-int hand_over(const Reading<T>& reading, double* value) {
+int write_result(const Reading<T>& reading, double* value) {
   if (reading) *not_null(value, "the result") = static_cast<double>(*reading);
   return static_cast<int>(reading.reason());
 }
 
-int hand_over(const Load& load, int metric, double* value) {
+int write_result(const Load& load, int metric, double* value) {
   switch (metric) {
-    case gpuscope_metric_busy_percent: return hand_over(load.busy_percent, value);
-    case gpuscope_metric_sm_active_percent: return hand_over(load.sm_active_percent, value);
-    case gpuscope_metric_memory_total_bytes: return hand_over(load.memory_total_bytes, value);
-    case gpuscope_metric_memory_used_bytes: return hand_over(load.memory_used_bytes, value);
-    case gpuscope_metric_memory_free_bytes: return hand_over(load.memory_free_bytes, value);
-    case gpuscope_metric_own_busy_percent: return hand_over(load.own_busy_percent, value);
-    case gpuscope_metric_own_memory_bytes: return hand_over(load.own_memory_bytes, value);
-    case gpuscope_metric_own_memory_budget_bytes: return hand_over(load.own_memory_budget_bytes, value);
+    case gpuscope_metric_busy_percent: return write_result(load.busy_percent, value);
+    case gpuscope_metric_sm_active_percent: return write_result(load.sm_active_percent, value);
+    case gpuscope_metric_memory_total_bytes: return write_result(load.memory_total_bytes, value);
+    case gpuscope_metric_memory_used_bytes: return write_result(load.memory_used_bytes, value);
+    case gpuscope_metric_memory_free_bytes: return write_result(load.memory_free_bytes, value);
+    case gpuscope_metric_own_busy_percent: return write_result(load.own_busy_percent, value);
+    case gpuscope_metric_own_memory_bytes: return write_result(load.own_memory_bytes, value);
+    case gpuscope_metric_own_memory_budget_bytes: return write_result(load.own_memory_budget_bytes, value);
     default: return GPUSCOPE_NOT_REQUESTED;
   }
 }
@@ -67,6 +68,14 @@ std::string process_path(std::size_t gpu, std::size_t process, const char* key) 
 }
 
 }  // namespace
+
+int gpuscope_sample(const gpuscope_options* options, uint32_t window_ms, gpuscope_snapshot** snapshot) {
+  return create(snapshot, [&] {
+    const bool replays = options != nullptr && (options->system.demo || !options->system.replay_file.empty());
+    System system(system_options(options, one_shot_metrics(window_ms > 0 || replays)));
+    return std::make_shared<const Snapshot>(sample_once(system, std::chrono::milliseconds(window_ms)));
+  });
+}
 
 int gpuscope_system_new(const gpuscope_options* options, gpuscope_system** system) {
   return create(system, [&] { return System(system_options(options, MetricSet::defaults())); });
@@ -117,7 +126,7 @@ int gpuscope_gpu_number(const gpuscope_snapshot* snapshot, size_t gpu, int metri
     const Gpu& found = gpu_at(snapshot, gpu);
     // A program built with a newer header may ask for a metric that this library lacks.
     if (gpuscope_metric_key(metric) == nullptr) return GPUSCOPE_NOT_SUPPORTED;
-    return hand_over(number_of(found, static_cast<Metric>(metric)), value);
+    return write_result(number_of(found, static_cast<Metric>(metric)), value);
   });
 }
 
@@ -136,7 +145,7 @@ int gpuscope_process_number(const gpuscope_snapshot* snapshot, size_t gpu, size_
     const std::string_view name = key;
     const bool is_flag = name == "foreign_pid" || name == "compute" || name == "graphics";
     const bool is_false = status == GPUSCOPE_NOT_REQUESTED && is_flag && gpu_at(snapshot, gpu).processes;
-    return is_false ? hand_over(Reading<bool>(false), value) : status;
+    return is_false ? write_result(Reading<bool>(false), value) : status;
   });
 }
 
@@ -156,7 +165,7 @@ int gpuscope_sampler_number(const gpuscope_sampler* sampler, int index, int metr
                             double* monotonic_seconds) {
   return guarded([&] {
     const Load load = not_null(sampler, "the sampler")->sampler.load(index);
-    const int status = hand_over(load, metric, value);
+    const int status = write_result(load, metric, value);
     if (status == GPUSCOPE_OK && monotonic_seconds != nullptr) {
       *monotonic_seconds = std::chrono::duration<double>(load.time.time_since_epoch()).count();
     }

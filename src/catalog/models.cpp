@@ -46,8 +46,9 @@ std::vector<Model> model_of_capability(ComputeCapability capability, std::string
                 .compute_capability = capability}};
 }
 
-/// The start of the model number, or else of the name. Every match has it, so most rows need no closer look.
-std::string_view telltale_of(const Name& query) {
+/// The first two digits of the model number, or else the first two letters. A row without them cannot match, which
+/// saves parsing most names.
+std::string_view prefilter_of(const Name& query) {
   const std::string_view words = query.words;
   const std::size_t number = words.find_first_of(decimal_digits);
   if (number == std::string_view::npos) return trim(words.substr(0, 2));
@@ -55,20 +56,20 @@ std::string_view telltale_of(const Name& query) {
   return start.substr(0, start.find_first_not_of(decimal_digits));
 }
 
-bool has_telltale(std::string_view names, std::string_view telltale) {
+bool passes_prefilter(std::string_view names, std::string_view prefilter) {
   constexpr int lower_case_bit = 0x20;
   const auto same = [](char written, char wanted) { return (written | lower_case_bit) == wanted; };
-  return std::search(names.begin(), names.end(), telltale.begin(), telltale.end(), same) != names.end();
+  return std::search(names.begin(), names.end(), prefilter.begin(), prefilter.end(), same) != names.end();
 }
 
 std::vector<Model> models_named(const Name& query) {
-  const std::string_view telltale = telltale_of(query);
+  const std::string_view prefilter = prefilter_of(query);
   std::vector<std::string_view> best_rows;
   Fit best = Fit::family;
   for (std::string_view rows = model_rows(); !rows.empty();) {
     const std::string_view row = take_until(rows, '\n');
     auto [name, aliases] = cells_of<2>(row);
-    if (!has_telltale(name, telltale) && !has_telltale(aliases, telltale)) continue;
+    if (!passes_prefilter(name, prefilter) && !passes_prefilter(aliases, prefilter)) continue;
     Fit fit = fit_of(query, Name(name));
     while (!aliases.empty()) fit = std::min(fit, fit_of(query, Name(take_until(aliases, '|'))));
     if (fit < best) best_rows.clear();

@@ -19,7 +19,7 @@ struct Suggestion {
 /// In half edits; nothing where the card is too far off to be meant.
 std::optional<std::size_t> distance_to(const Name& query, const Model& model) {
   const Name card(model.name);
-  // Engineering samples have no SM count.
+  // For a chip or an architecture, suggest its retail cards first. The others are samples, which have no SM count.
   if (query.core == ascii_lower(model.chip) || query.core == ascii_lower(model.architecture)) {
     return model.sm_count ? 1 : 2;
   }

@@ -18,7 +18,10 @@ inline std::string_view take_until(std::string_view& text, char separator) {
 }
 
 /// A table without its header line.
-inline std::string_view rows_of(std::string_view table) { return take_until(table, '\n'), table; }
+inline std::string_view rows_of(std::string_view table) {
+  take_until(table, '\n');
+  return table;
+}
 
 template <std::size_t Count>
 std::array<std::string_view, Count> cells_of(std::string_view row) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "launch/saturating.hpp"
+#include "launch/arithmetic.hpp"
 
 namespace gpuscope {
 namespace {

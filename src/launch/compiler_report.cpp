@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "launch/saturating.hpp"
+#include "launch/arithmetic.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 #include "support/unicode.hpp"

@@ -2,8 +2,7 @@
 #include <gpuscope/launch.hpp>
 #include <stdexcept>
 
-#include "launch/covering_grid.hpp"
-#include "launch/saturating.hpp"
+#include "launch/arithmetic.hpp"
 #include "support/format.hpp"
 #include "support/quantities.hpp"
 #include "support/strings.hpp"

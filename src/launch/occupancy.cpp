@@ -4,14 +4,13 @@
 #include <tuple>
 
 #include "launch/allocation.hpp"
-#include "launch/occupancy_curve.hpp"
-#include "launch/saturating.hpp"
+#include "launch/arithmetic.hpp"
 
 namespace gpuscope {
 namespace {
 
 /// The blocks that each of an SM's resources would allow by itself.
-struct Ceilings {
+struct BlocksAllowed {
   std::uint64_t warps = 0;
   std::uint64_t blocks = 0;
   std::uint64_t registers = 0;
@@ -27,8 +26,8 @@ std::uint64_t blocks_by_shared(const Limits& limits, std::uint64_t bytes) {
   return taken == 0 ? UINT64_MAX : limits.shared_bytes_per_sm / taken;
 }
 
-Ceilings ceilings_for(const Limits& limits, const KernelResources& kernel, const Launch& launch,
-                      std::uint64_t threads) {
+BlocksAllowed blocks_allowed(const Limits& limits, const KernelResources& kernel, const Launch& launch,
+                             std::uint64_t threads) {
   const bool block_runs =
       threads > 0 && threads <= limits.max_threads_per_block && threads <= kernel.launch_bound.value_or(threads);
   const std::uint64_t shared = shared_asked(kernel, launch);
@@ -49,7 +48,7 @@ double percent_of_sm(const Limits& limits, std::uint64_t warps) {
 std::uint64_t suggest_block(const Limits& limits, const KernelResources& kernel, const Launch& launch,
                             std::uint64_t largest) {
   const auto merit = [&](std::uint64_t threads) {
-    const std::uint64_t resident = ceilings_for(limits, kernel, launch, threads).lowest() * warps_in(limits, threads);
+    const std::uint64_t resident = blocks_allowed(limits, kernel, launch, threads).lowest() * warps_in(limits, threads);
     const std::uint64_t distance = threads > 256 ? threads - 256 : 256 - threads;
     return std::tuple(resident, threads == 256, threads == 128, UINT64_MAX - distance);
   };
@@ -62,37 +61,37 @@ std::uint64_t suggest_block(const Limits& limits, const KernelResources& kernel,
 
 std::optional<OccupancyStep> find_next_step(const Limits& limits, const KernelResources& kernel, const Launch& launch,
                                             std::uint64_t threads) {
-  Ceilings ceilings = ceilings_for(limits, kernel, launch, threads);
-  const std::uint64_t wanted = ceilings.lowest() + 1;
+  BlocksAllowed allowed = blocks_allowed(limits, kernel, launch, threads);
+  const std::uint64_t wanted = allowed.lowest() + 1;
   OccupancyStep step;
-  if (ceilings.registers < wanted) {
+  if (allowed.registers < wanted) {
     step.registers = most_registers(limits, threads, wanted);
-    if (step.registers) ceilings.registers = blocks_by_registers(limits, *step.registers, threads);
+    if (step.registers) allowed.registers = blocks_by_registers(limits, *step.registers, threads);
   }
   const std::uint64_t unit = limits.shared_allocation_unit_bytes;
   const std::uint64_t share = limits.shared_bytes_per_sm / wanted / unit * unit;
-  if (ceilings.shared_memory < wanted && share >= limits.reserved_shared_bytes_per_block) {
+  if (allowed.shared_memory < wanted && share >= limits.reserved_shared_bytes_per_block) {
     step.shared_bytes =
         std::min(share - limits.reserved_shared_bytes_per_block, shared_allowed(limits, kernel, launch));
-    ceilings.shared_memory = blocks_by_shared(limits, *step.shared_bytes);
+    allowed.shared_memory = blocks_by_shared(limits, *step.shared_bytes);
   }
   // Static memory past its own limit is not cured by a smaller total.
   const bool compiles = kernel.static_shared_bytes.value_or(0) <= static_shared_allowed(limits, kernel);
-  if (ceilings.lowest() < wanted || !compiles) return std::nullopt;
-  step.blocks_per_sm = ceilings.lowest();
+  if (allowed.lowest() < wanted || !compiles) return std::nullopt;
+  step.blocks_per_sm = allowed.lowest();
   step.percent = percent_of_sm(limits, step.blocks_per_sm * warps_in(limits, threads));
   return step;
 }
 
-std::vector<std::string_view> limiters_of(const Ceilings& ceilings) {
-  const std::array<std::pair<std::string_view, std::uint64_t>, 5> named{{{"warps", ceilings.warps},
-                                                                         {"blocks", ceilings.blocks},
-                                                                         {"registers", ceilings.registers},
-                                                                         {"shared_memory", ceilings.shared_memory},
-                                                                         {"barriers", ceilings.barriers}}};
+std::vector<std::string_view> limiters_of(const BlocksAllowed& allowed) {
+  const std::array<std::pair<std::string_view, std::uint64_t>, 5> named{{{"warps", allowed.warps},
+                                                                         {"blocks", allowed.blocks},
+                                                                         {"registers", allowed.registers},
+                                                                         {"shared_memory", allowed.shared_memory},
+                                                                         {"barriers", allowed.barriers}}};
   std::vector<std::string_view> limiters;
   for (const auto& [name, blocks] : named) {
-    if (blocks == ceilings.lowest()) limiters.push_back(name);
+    if (blocks == allowed.lowest()) limiters.push_back(name);
   }
   return limiters;
 }
@@ -103,7 +102,7 @@ Occupancy occupancy(const Limits& limits, const KernelResources& kernel, const L
   require_usable(limits);
   Occupancy result;
   const std::uint64_t largest = most_threads(limits, kernel);
-  if (ceilings_for(limits, kernel, launch, largest).lowest() > 0) {
+  if (blocks_allowed(limits, kernel, launch, largest).lowest() > 0) {
     result.max_block = largest;
     result.suggested_block = suggest_block(limits, kernel, launch, largest);
   }
@@ -111,15 +110,15 @@ Occupancy occupancy(const Limits& limits, const KernelResources& kernel, const L
 
   // Where no block runs, the smallest shows why.
   const std::uint64_t threads = launch.block || result.max_block > 0 ? result.block_threads : 1;
-  Ceilings ceilings = ceilings_for(limits, kernel, launch, threads);
+  BlocksAllowed allowed = blocks_allowed(limits, kernel, launch, threads);
   const bool shape_fits =
       !launch.block || (launch.block->x <= limits.max_block_x && launch.block->y <= limits.max_block_y &&
                         launch.block->z <= limits.max_block_z);
-  if (!shape_fits) ceilings.warps = 0;
-  result.blocks_per_sm = ceilings.lowest();
+  if (!shape_fits) allowed.warps = 0;
+  result.blocks_per_sm = allowed.lowest();
   result.warps_per_sm = result.blocks_per_sm * warps_in(limits, threads);
   result.percent = percent_of_sm(limits, result.warps_per_sm);
-  result.limited_by = limiters_of(ceilings);
+  result.limited_by = limiters_of(allowed);
   if (shape_fits && result.block_threads > 0) result.next_step = find_next_step(limits, kernel, launch, threads);
   return result;
 }
@@ -128,7 +127,7 @@ std::vector<OccupancyPoint> occupancy_curve(const Limits& limits, const KernelRe
   require_usable(limits);
   std::vector<OccupancyPoint> points;
   for (std::uint64_t threads = limits.warp_size; threads <= limits.max_threads_per_block; threads += limits.warp_size) {
-    const std::uint64_t blocks = ceilings_for(limits, kernel, launch, threads).lowest();
+    const std::uint64_t blocks = blocks_allowed(limits, kernel, launch, threads).lowest();
     points.push_back({threads, percent_of_sm(limits, blocks * warps_in(limits, threads))});
   }
   return points;

@@ -3,66 +3,71 @@
 #include "catalog/limits.hpp"
 #include "catalog/table.hpp"
 #include "catalog/versions.hpp"
+#include "platform/host.hpp"
+#include "snapshot/readings_object.hpp"
+#include "snapshot/snapshot_json.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
+#include "support/unicode.hpp"
 
-namespace gpuscope::catalog {
+namespace gpuscope {
 namespace {
 
 Json version_json(const std::optional<CudaVersion>& version) { return version ? Json(to_string(*version)) : Json(); }
 
-void add_capability_keys(Json& json, const std::optional<Limits>& known, const std::string& target) {
-  json.set("limits", known ? limits_json(*known) : Json());
-  json.set("first_cuda", version_json(known ? known->first_cuda : std::nullopt));
-  json.set("last_cuda", version_json(known ? known->last_cuda : std::nullopt));
-  json.set("build", target.empty() ? Json() : build_settings_json({target}));
+void put_capability_keys(recording::ReadingsObject& object, const std::optional<Limits>& known,
+                         const std::string& target) {
+  object.put_always("limits", known ? Reading(catalog::limits_json(*known)) : Reading<Json>(Reason::not_supported));
+  object.put("first_cuda", version_json(known ? known->first_cuda : std::nullopt));
+  object.put("last_cuda", version_json(known ? known->last_cuda : std::nullopt));
+  object.put("build", target.empty() ? Json() : build_settings_json({target}));
 }
 
-Json gpu_json(const Properties& card) {
-  Json json = Json::object({{"index", card.index}, {"vendor", card.vendor}, {"name", card.name}});
-  json.set("state", to_string(card.state));
-  Json unavailable = Json::object();
-  const auto add = [&](std::string_view key, const auto& reading) {
-    if (reading.requested()) json.set(key, reading);
-    if (reading.requested() && !reading) unavailable.set(key, to_string(reading.reason()));
-  };
+}  // namespace
+
+Json properties_json(const Properties& card) {
+  recording::ReadingsObject object(Json::object(
+      {{"index", card.index}, {"vendor", card.vendor}, {"name", card.name}, {"state", to_string(card.state)}}));
   const Reading<ComputeCapability>& capability = card.compute_capability;
-  add("cuda_ordinal", card.cuda_ordinal);
-  add("uuid", card.uuid);
-  add("pci_bus_id", card.pci_bus_id);
-  add("pci_id", card.pci_id);
-  add("driver_version", card.driver_version);
-  add("chip", card.chip);
-  add("architecture", card.architecture);
-  add("compute_capability", capability ? Reading(to_string(*capability)) : capability.reason());
-  add("sm_count", card.sm_count);
-  add("cuda_cores", card.cuda_cores);
-  add("global_memory_bytes", card.global_memory_bytes);
-  add("memory_free_bytes", card.memory_free_bytes);
-  add("l2_cache_bytes", card.l2_cache_bytes);
-  add("memory_bus_bits", card.memory_bus_bits);
-  add("max_core_clock_mhz", card.max_core_clock_mhz);
-  add("max_memory_clock_mhz", card.max_memory_clock_mhz);
-  add("peak_fp32_gflops", card.peak_fp32_gflops);
-  add("peak_fp64_gflops", card.peak_fp64_gflops);
-  add("peak_memory_bytes_per_second", card.peak_memory_bytes_per_second);
-  add("compute_mode", card.compute_mode);
-  add("ecc_enabled", card.ecc_enabled);
-  add("integrated", card.integrated);
-  add("peer_ordinals", card.peer_ordinals);
-  add_capability_keys(json, card.limits, capability ? std::to_string(sm_number(*capability)) : "");
-  if (!card.limits) unavailable.set("limits", to_string(Reason::not_supported));
+  object.put_reading("cuda_ordinal", card.cuda_ordinal);
+  object.put_reading("uuid", card.uuid);
+  object.put_reading("pci_bus_id", card.pci_bus_id);
+  object.put_reading("pci_id", card.pci_id);
+  object.put_reading("driver_version", card.driver_version);
+  object.put_reading("chip", card.chip);
+  object.put_reading("architecture", card.architecture);
+  object.put_reading("compute_capability", capability ? Reading(to_string(*capability)) : capability.reason());
+  object.put_reading("sm_count", card.sm_count);
+  object.put_reading("cuda_cores", card.cuda_cores);
+  object.put_reading("global_memory_bytes", card.global_memory_bytes);
+  object.put_reading("memory_free_bytes", card.memory_free_bytes);
+  object.put_reading("l2_cache_bytes", card.l2_cache_bytes);
+  object.put_reading("memory_bus_bits", card.memory_bus_bits);
+  object.put_reading("max_core_clock_mhz", card.max_core_clock_mhz);
+  object.put_reading("max_memory_clock_mhz", card.max_memory_clock_mhz);
+  object.put_reading("peak_fp32_gflops", card.peak_fp32_gflops);
+  object.put_reading("peak_fp64_gflops", card.peak_fp64_gflops);
+  object.put_reading("peak_memory_bytes_per_second", card.peak_memory_bytes_per_second);
+  object.put_reading("compute_mode", card.compute_mode);
+  object.put_reading("ecc_enabled", card.ecc_enabled);
+  object.put_reading("integrated", card.integrated);
+  object.put_reading("peer_ordinals", card.peer_ordinals);
+  put_capability_keys(object, card.limits, capability ? std::to_string(catalog::sm_number(*capability)) : "");
 
   Json attributes = Json::object();
   for (const Attribute& attribute : card.attributes) attributes.set(attribute.name, attribute.value);
   Json sources = Json::object();
   for (const PropertyOrigin& origin : card.origins) sources.set(origin.key, to_string(origin.origin));
-  json.set("attributes", std::move(attributes)).set("sources", std::move(sources));
-  json.set("unverified", card.unverified).set("unavailable", std::move(unavailable));
-  return json;
+  object.put("attributes", std::move(attributes));
+  object.put("sources", std::move(sources));
+  object.put("unverified", card.unverified);
+  return object.finish(true);
 }
 
-}  // namespace
+std::string build_target(const Model& model) {
+  return model.name.starts_with("sm_") ? model.name.substr(3)
+                                       : std::to_string(catalog::sm_number(model.compute_capability));
+}
 
 Json build_settings_json(const std::vector<std::string>& targets) {
   std::vector<std::string> flags;
@@ -88,39 +93,52 @@ Json model_json(const Model& model) {
   const Limits known = limits(model.compute_capability).value();
   std::vector<std::string> unverified = model.unverified;
   unverified.insert(unverified.end(), known.unverified.begin(), known.unverified.end());
-  if (lists(unverified, "sm_count")) unverified.emplace_back("cuda_cores");
+  if (catalog::lists(unverified, "sm_count")) unverified.emplace_back("cuda_cores");
   const bool has_cores = model.sm_count && known.fp32_cores_per_sm;
-  Json json = Json::object({{"name", model.name},
-                            {"chip", model.chip.empty() ? Json() : Json(model.chip)},
-                            {"architecture", model.architecture},
-                            {"compute_capability", to_string(model.compute_capability)},
-                            {"sm_count", model.sm_count},
-                            {"cuda_cores", has_cores ? Json(*model.sm_count * *known.fp32_cores_per_sm) : Json()},
-                            {"pci_ids", model.pci_ids}});
-  const bool is_target = model.name.starts_with("sm_");
-  add_capability_keys(json, known,
-                      is_target ? model.name.substr(3) : std::to_string(sm_number(model.compute_capability)));
-  json.set("unverified", unverified);
-  return json;
+  recording::ReadingsObject object(
+      Json::object({{"name", model.name},
+                    {"chip", model.chip.empty() ? Json() : Json(model.chip)},
+                    {"architecture", model.architecture},
+                    {"compute_capability", to_string(model.compute_capability)},
+                    {"sm_count", model.sm_count},
+                    {"cuda_cores", has_cores ? Json(*model.sm_count * *known.fp32_cores_per_sm) : Json()},
+                    {"pci_ids", model.pci_ids}}));
+  put_capability_keys(object, known, build_target(model));
+  object.put("unverified", unverified);
+  return object.finish();
 }
 
-Json inventory_json(const Inventory& inventory) {
-  Json gpus = Json::array();
-  for (const Properties& card : inventory.gpus) gpus.push(gpu_json(card));
-  Json problems = Json::array();
-  for (const Problem& problem : inventory.problems) {
-    problems.push(Json::object({{"source", problem.source}, {"code", problem.code}, {"message", problem.message}}));
+Json spec_json(const std::vector<ModelQuery>& queries) {
+  Json matches = Json::array();
+  Json unknown = Json::array();
+  for (const ModelQuery& query : queries) {
+    const std::string text = plain_text(query.text);
+    for (const Model& model : query.models) matches.push(std::move(model_json(model).set("query", text)));
+    if (query.models.empty())
+      unknown.push(Json::object({{"query", text}, {"suggestions", suggest_models(query.text)}}));
   }
-  Json json = Json::object({
-      {"schema", 1},
+  Json document = Json::object({{"schema", recording::schema_version}});
+  document.set("matches", std::move(matches)).set("unknown", std::move(unknown));
+  return document;
+}
+
+Json info_json(const Inventory& inventory) {
+  Json document = Json::object({
+      {"schema", recording::schema_version},
       {"replay", inventory.replay},
       {"device_count", inventory.gpus.size()},
       {"cuda_driver_version", version_json(inventory.cuda_driver_version)},
       {"cuda_runtime_version", version_json(inventory.cuda_runtime_version)},
       {"cuda_runtime_path", inventory.cuda_runtime_version ? Json(inventory.cuda_runtime_path) : Json()},
+      {"gpus", json_list(inventory.gpus, properties_json)},
+      {"problems", recording::to_json(inventory.problems)},
   });
-  json.set("gpus", std::move(gpus)).set("problems", std::move(problems));
-  return json;
+  if (inventory.replay) return document;
+  const platform::HostFacts host = platform::host_facts();
+  document.set("host", Json::object({{"cpu_cores", host.cpu_cores},
+                                     {"cpu_threads", host.cpu_threads},
+                                     {"memory_bytes", host.memory_bytes}}));
+  return document;
 }
 
-}  // namespace gpuscope::catalog
+}  // namespace gpuscope

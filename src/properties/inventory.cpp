@@ -1,5 +1,3 @@
-#include "properties/inventory.hpp"
-
 #include <algorithm>
 
 #include "catalog/versions.hpp"
@@ -74,7 +72,7 @@ std::vector<Properties> join_answers(Snapshot& snapshot, const DriverAnswers& an
     const std::size_t before = cards.size();
     for (const DeviceAnswers& device : answers.devices) {
       if (places[device.ordinal] != gpu.index) continue;
-      cards.push_back(combine(gpu, instance_of(gpu, device), &device));
+      cards.push_back(describe_gpu(gpu, instance_of(gpu, device), &device));
     }
     if (cards.size() > before) continue;
     cards.push_back(properties(gpu));
@@ -168,7 +166,7 @@ std::optional<Origin> Properties::origin_of(std::string_view key) const {
   return std::nullopt;
 }
 
-Properties properties(const Gpu& gpu) { return cuda::combine(gpu, nullptr, nullptr); }
+Properties properties(const Gpu& gpu) { return cuda::describe_gpu(gpu, nullptr, nullptr); }
 
 MetricSet property_metrics() {
   return {Metric::instances,          Metric::memory_total_bytes,

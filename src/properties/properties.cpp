@@ -123,9 +123,9 @@ std::optional<T> agreed(const std::vector<Model>& models, T Model::* field) {
   return models.front().*field;
 }
 
-void take_doubt(Properties& card, const std::vector<Model>& models, std::string_view key) {
-  const auto doubts = [&](const Model& model) { return catalog::lists(model.unverified, key); };
-  if (std::all_of(models.begin(), models.end(), doubts)) card.unverified.emplace_back(key);
+void note_if_unverified(Properties& card, const std::vector<Model>& models, std::string_view key) {
+  const auto is_unverified = [&](const Model& model) { return catalog::lists(model.unverified, key); };
+  if (std::all_of(models.begin(), models.end(), is_unverified)) card.unverified.emplace_back(key);
 }
 
 void note_limit_origins(Properties& card) {
@@ -151,7 +151,7 @@ void take_catalog(Properties& card, bool whole_gpu) {
   if (const auto chip = agreed(models, &Model::chip); chip != "") set(GPUSCOPE_PROPERTY(chip), chip);
   if (!card.compute_capability) {
     set(GPUSCOPE_PROPERTY(compute_capability), agreed(models, &Model::compute_capability));
-    if (card.compute_capability) take_doubt(card, models, "compute_capability");
+    if (card.compute_capability) note_if_unverified(card, models, "compute_capability");
   }
   if (!card.limits && card.compute_capability) card.limits = limits(*card.compute_capability);
   if (!card.limits) return;
@@ -166,12 +166,13 @@ void take_catalog(Properties& card, bool whole_gpu) {
     Setter{card, Origin::derived}(GPUSCOPE_PROPERTY(sm_count), std::optional(*card.cuda_cores / per_sm));
   } else {
     set(GPUSCOPE_PROPERTY(sm_count), agreed(models, &Model::sm_count).value_or(std::nullopt));
-    if (card.sm_count) take_doubt(card, models, "sm_count");
+    if (card.sm_count) note_if_unverified(card, models, "sm_count");
   }
 }
 
-void inherit_doubt(Properties& card, std::string_view from, std::initializer_list<const char*> heirs) {
-  if (catalog::lists(card.unverified, from)) card.unverified.insert(card.unverified.end(), heirs.begin(), heirs.end());
+void pass_on_unverified(Properties& card, std::string_view from, std::initializer_list<const char*> derived_keys) {
+  if (catalog::lists(card.unverified, from))
+    card.unverified.insert(card.unverified.end(), derived_keys.begin(), derived_keys.end());
 }
 
 void derive_peaks(Properties& card) {
@@ -187,7 +188,7 @@ void derive_peaks(Properties& card) {
   if (card.sm_count && known.fp32_cores_per_sm) {
     set(GPUSCOPE_PROPERTY(cuda_cores), std::optional(*card.sm_count * *known.fp32_cores_per_sm));
     for (const char* factor : {"sm_count", "fp32_cores_per_sm"}) {
-      inherit_doubt(card, factor, {"cuda_cores", "peak_fp32_gflops", "peak_fp64_gflops"});
+      pass_on_unverified(card, factor, {"cuda_cores", "peak_fp32_gflops", "peak_fp64_gflops"});
     }
   }
   if (!card.cuda_cores || card.max_core_clock_mhz.value_or(0) <= 0) return;
@@ -198,7 +199,7 @@ void derive_peaks(Properties& card) {
   } else if (known.fp32_cores_per_sm && known.fp64_cores_per_sm) {
     const double share = static_cast<double>(*known.fp64_cores_per_sm) / static_cast<double>(*known.fp32_cores_per_sm);
     set(GPUSCOPE_PROPERTY(peak_fp64_gflops), std::optional(fp32 * share));
-    inherit_doubt(card, "fp64_cores_per_sm", {"peak_fp64_gflops"});
+    pass_on_unverified(card, "fp64_cores_per_sm", {"peak_fp64_gflops"});
   }
 }
 
@@ -206,7 +207,7 @@ void derive_peaks(Properties& card) {
 
 }  // namespace
 
-Properties combine(const Gpu& gpu, const Instance* instance, const DeviceAnswers* device) {
+Properties describe_gpu(const Gpu& gpu, const Instance* instance, const DeviceAnswers* device) {
   Properties card{.index = gpu.index, .vendor = gpu.vendor, .name = gpu.name, .state = gpu.state};
   take_readings(card, gpu, instance);
   if (device != nullptr) take_answers(card, *device);

@@ -30,6 +30,9 @@ struct DriverAnswers {
 std::function<DriverAnswers()> start_asking_driver(std::chrono::milliseconds patience);
 
 /// `device` is null where CUDA was not asked, or does not see the GPU. `instance` is null for a whole GPU.
-Properties combine(const Gpu& gpu, const Instance* instance, const DeviceAnswers* device);
+Properties describe_gpu(const Gpu& gpu, const Instance* instance, const DeviceAnswers* device);
+
+/// properties(), with a System that the caller keeps: a program that is about to exit need not shut the driver down.
+Inventory take_inventory(const PropertyOptions& options, const std::function<System&(Options)>& open_system);
 
 }  // namespace gpuscope::cuda

@@ -7,7 +7,7 @@
 #include <stdexcept>
 #include <tuple>
 
-#include "launch/covering_grid.hpp"
+#include "launch/arithmetic.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 #include "support/unicode.hpp"

@@ -1,15 +1,49 @@
 """Runs the built program as a user would, against the stand-in drivers."""
 
+import os
 import shutil
+import subprocess
+import sys
+import textwrap
 
 import pytest
-from program import Program
+from program import BUILD, PATIENCE_SECONDS, SANITIZED, Program
 from terminal import Tmux
 
 
 @pytest.fixture
 def gpuscope(tmp_path):
     return Program(tmp_path)
+
+
+@pytest.fixture
+def python(gpuscope):
+    """Runs a script in an interpreter of its own, since the loader reads its path only at the start.
+
+    It gives what the script printed.
+    """
+    if SANITIZED:
+        pytest.skip("Python cannot load a sanitized library")
+    installed = os.environ.get("GPUSCOPE_PYTHON")
+    prelude = """
+        import gpuscope, math, os, pickle, signal
+        def raised(call):
+            try: call()
+            except BaseException as error: return error
+    """
+
+    def run(script):
+        env = gpuscope.env | {"GPUSCOPE_LOCK_DIR": str(gpuscope.folder / "locks")}
+        if not installed:
+            env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(BUILD / "python"), env.get("PYTHONPATH")]))
+        command = [installed or sys.executable, "-c", textwrap.dedent(prelude) + textwrap.dedent(script)]
+        result = subprocess.run(
+            command, env=env, cwd=gpuscope.folder, capture_output=True, timeout=PATIENCE_SECONDS, check=False
+        )
+        assert result.returncode == 0, result.stderr.decode()
+        return result.stdout.decode()
+
+    return run
 
 
 @pytest.fixture

@@ -1,37 +1,6 @@
 """The Python package: the build's own copy, or with GPUSCOPE_PYTHON the one installed for that interpreter."""
 
-import os
-import subprocess
-import sys
-import textwrap
-
-import pytest
-from program import BUILD, PATIENCE_SECONDS, SANITIZED
-
-pytestmark = pytest.mark.skipif(SANITIZED, reason="Python cannot load a sanitized library")
-
-
-@pytest.fixture
-def python(gpuscope):
-    """Runs a script in an interpreter of its own, since the loader reads its path only at the start."""
-    installed = os.environ.get("GPUSCOPE_PYTHON")
-    env = gpuscope.env | {"GPUSCOPE_LOCK_DIR": str(gpuscope.folder / "locks")}
-    env |= {} if installed else {"PYTHONPATH": str(BUILD / "python")}
-    prelude = """
-        import gpuscope, math, os, pickle, signal
-        def raised(call):
-            try: call()
-            except BaseException as error: return error
-    """
-
-    def run(script):
-        command = [installed or sys.executable, "-c", textwrap.dedent(prelude) + textwrap.dedent(script)]
-        result = subprocess.run(
-            command, env=env, cwd=gpuscope.folder, capture_output=True, timeout=PATIENCE_SECONDS, check=False
-        )
-        assert result.returncode == 0, result.stderr.decode()
-
-    return run
+from program import SOURCE
 
 
 def test_usage(gpuscope, python):
@@ -88,7 +57,7 @@ def test_cards_and_launches_leave_cuda_alone(gpuscope, python):
         assert (verdict.fits, verdict.max_block, verdict.violations[0].asked) == (False, 384, 86016)
         assert gpuscope.plan(block=256, work=1000, per_thread=2).grid == [2, 1, 1]
         assert gpuscope.plan(block=(16, 16), work=(100, 33)).grid == [7, 3, 1]
-        assert "give the capability" in str(raised(lambda: gpuscope.plan("GT 730")))
+        assert [warning.code for warning in gpuscope.plan("GT 730").warnings] == ["other_cards"]
     """)
     assert cuda_calls() == []
 
@@ -148,4 +117,42 @@ def test_results_print_as_tables(gpuscope, python):
         assert "训练" in str(gpuscope.sample()) and "{" not in str(gpuscope.sample())
         assert "Multiprocessors (SMs)" in str(gpuscope.properties())
         assert "not a summary" in str(raised(lambda: str(gpuscope.Summary({"schema": 1}))))
+    """)
+
+
+def test_a_plan_has_its_only_kernels_verdict_at_the_top(python):
+    python(f"""
+        small = gpuscope.plan("H100 SXM", block=100, grid=4, work=1e6, sm_count=132)
+        codes = [warning.code for warning in small.kernels[0].warnings]
+        assert codes == ["partial_warp", "work_not_covered", "grid_too_small"]
+        assert (small.block, small.compute_capability, small.gpu.sm_count) == ([100, 1, 1], "9.0", 132)
+        assert small.waves == small.kernels[0].waves == 4 / 16 / 132
+        suggested = gpuscope.plan("9.0")
+        assert (suggested.block, suggested.kernels[0].block) == (None, [256, 1, 1])
+        several = gpuscope.plan("9.0", file={str(SOURCE / "tests/data/reports/ptxas.txt")!r})
+        assert (several.fits, several.occupancy_percent, len(several.kernels)) == (True, None, 4)
+    """)
+
+
+def test_what_cannot_be_planned_is_bad_input(python):
+    python("""
+        for options, cause in [
+            (dict(gpu="RTX 4091"), "RTX 4090"),
+            (dict(gpu="9.0", file="absent.log"), "absent.log"),
+            (dict(gpu="9.0", sm_count=0), "SMs"),
+            (dict(gpu="9.0", work=9, grid=1, per_thread=0), "at least 1"),
+            (dict(gpu="9.0", gpus=0), "together"),
+            (dict(gpus=7), "7"),
+        ]:
+            error = raised(lambda: gpuscope.plan(**options))
+            assert isinstance(error, ValueError) and cause in str(error), (options, error)
+    """)
+
+
+def test_a_comma_separates_cards_or_belongs_to_a_name(python):
+    python("""
+        assert [model.query for model in gpuscope.spec("10de:2684,8.6")] == ["10de:2684", "8.6"]
+        assert gpuscope.spec("NVIDIA A100, 80GB")[0].chip == "GA100" and gpuscope.spec("4090,")[0].chip == "AD102"
+        error = pickle.loads(pickle.dumps(raised(lambda: gpuscope.spec("8.6,RTX 4091"))))
+        assert (error.query, error.document["matches"][0]["name"]) == ("RTX 4091", "sm_86")
     """)

@@ -38,9 +38,9 @@ def first_argument(code, start):
 
 
 def translated_texts():
-    for file in (SOURCE / "app").rglob("*.[ch]pp"):
+    for file in [*(SOURCE / "app").rglob("*.[ch]pp"), *(SOURCE / "src").rglob("*.[ch]pp")]:
         code = file.read_text(encoding="utf-8")
-        for call in re.finditer(r"\btr(?:_format)?\(", code):
+        for call in re.finditer(r"\b(?:tr|tr_format|translatable)\(", code):
             yield from texts_in(first_argument(code, call.end()))
     metrics = (SOURCE / "include/gpuscope/metrics.def").read_text()
     yield from re.findall(r'^GPUSCOPE_METRIC\([^"]*"\w+", "([^"]*)"', metrics, re.MULTILINE)
@@ -62,7 +62,7 @@ def width(text):
 
 def test_no_translation_is_missing():
     wanted = set(translated_texts())
-    assert {"not supported", "Busy", "Warp size", "per warp"} <= wanted
+    assert {"not supported", "Busy", "Warp size", "per warp", "use block {}"} <= wanted
     assert sorted(wanted - {cells[0] for _, cells in ROWS}) == []
 
 

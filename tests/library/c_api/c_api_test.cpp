@@ -1,6 +1,9 @@
 #include <gpuscope/gpuscope.h>
 #include <gtest/gtest.h>
 
+#include <vector>
+
+#include "c_api/boundary.hpp"
 #include "helpers/stand_in_machine.hpp"
 
 namespace gpuscope {
@@ -57,6 +60,12 @@ TEST(CApi, NoExceptionOrNullPointerGetsThrough) {
   EXPECT_EQ(document, nullptr);
   EXPECT_EQ(gpuscope_snapshot_document(nullptr), nullptr);
   gpuscope_options_free(options);
+}
+
+TEST(CApi, AFaultInsideTheLibraryIsNotBlamedOnTheCaller) {
+  EXPECT_EQ(c_api::guarded([] { return std::vector<int>().at(0); }), GPUSCOPE_ERROR_INTERNAL);
+  EXPECT_EQ(c_api::guarded([] { throw std::logic_error("broken"); }), GPUSCOPE_ERROR_INTERNAL);
+  EXPECT_TRUE(last_error_has("broken"));
 }
 
 }  // namespace

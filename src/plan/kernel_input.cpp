@@ -11,7 +11,7 @@
 #include "toolkit/kernel_source.hpp"
 #include "toolkit/nvrtc.hpp"
 
-namespace gpuscope::app {
+namespace gpuscope {
 namespace {
 
 bool is_source_name(const std::string& path) {
@@ -20,7 +20,7 @@ bool is_source_name(const std::string& path) {
   return std::any_of(endings.begin(), endings.end(), [&](std::string_view ending) { return name.ends_with(ending); });
 }
 
-// The figures of another target are worth more than no answer, and the plan says whose they are.
+// CUDA 13 does not compile for cards before sm_75. Those get sm_75's figures, and the plan warns of that.
 cuda::Nvrtc nearest_nvrtc(int card_sm) {
   try {
     return cuda::Nvrtc::find(card_sm);
@@ -43,8 +43,9 @@ cuda::Nvrtc nearest_nvrtc(int card_sm) {
 
 /// For a template, `kernel` becomes the symbol of the instance.
 CompilerReport compile_source(const KernelInput& input, int card_sm, std::optional<std::string>& kernel) {
-  cuda::CompileRequest request{.source = cuda::read_kernel_source(input.path),
-                               .path = input.path,
+  const std::string& path = *input.path;
+  cuda::CompileRequest request{.source = cuda::read_kernel_source(path),
+                               .path = path,
                                .include_folders = input.include_folders,
                                .macros = input.macros,
                                .report_resources = true};
@@ -53,14 +54,13 @@ CompilerReport compile_source(const KernelInput& input, int card_sm, std::option
   if (kernel && kernel->ends_with('>')) request.name_expressions = {*kernel};
 
   const cuda::Compilation result = nvrtc.compile(request);
-  if (!result.succeeded()) refuse_source(input.path, result, request.target);
+  if (!result.succeeded()) refuse_source(path, result, request.target);
   if (!result.lowered_names.empty()) kernel = result.lowered_names.front();
   LineReader log = LineReader::over(result.log, "NVRTC's log");
   CompilerReport report = read_compiler_report(log);
   if (report.kernels.empty()) {
     throw std::invalid_argument(
-        in_quotes(input.path) +
-        " has no __global__ function. For a template, name an instance: --kernel 'name<float>'");
+        in_quotes(path) + " has no __global__ function. For a template, name an instance: --kernel 'name<float>'");
   }
   add_launch_bounds(report, result.ptx);
   return report;
@@ -98,27 +98,29 @@ void keep_named(std::vector<ChosenKernel>& kernels, const std::string& wanted) {
 }  // namespace
 
 FoundKernels find_kernels(const KernelInput& input, const Limits& card) {
+  if (!input.path) return {};
+  const std::string& path = *input.path;
   std::optional<std::string> wanted = input.kernel;
   const int card_sm = catalog::sm_number(card.compute_capability);
   FoundKernels found;
-  if (input.path != "-" && cuda::is_binary_file(input.path)) {
-    found.report = cuda::inspect_binary(input.path);
+  if (path != "-" && cuda::is_binary_file(path)) {
+    found.report = cuda::inspect_binary(path);
     if (found.report.kernels.empty() && found.report.binary_targets.empty()) {
-      throw std::invalid_argument(in_quotes(input.path) + " holds neither machine code for a GPU nor PTX");
+      throw std::invalid_argument(in_quotes(path) + " holds neither machine code for a GPU nor PTX");
     }
-  } else if (is_source_name(input.path)) {
+  } else if (is_source_name(path)) {
     found.report = compile_source(input, card_sm, wanted);
-  } else if (ascii_lower(input.path).ends_with(".ptx")) {
+  } else if (ascii_lower(path).ends_with(".ptx")) {
     throw std::invalid_argument(
         format_text("{} is PTX, which has no registers until it is compiled for a card:\n"
                     "  nvcc -arch=sm_{} -Xptxas -v -cubin {} 2>&1 | gpuscope plan -",
-                    in_quotes(input.path), card_sm, plain_text(input.path)));
+                    in_quotes(path), card_sm, plain_text(path)));
   } else {
-    found.report = read_log(input.path);
+    found.report = read_log(path);
   }
   found.chosen = choose_kernels(found.report, card);
   if (wanted) keep_named(found.chosen, *wanted);
   return found;
 }
 
-}  // namespace gpuscope::app
+}  // namespace gpuscope

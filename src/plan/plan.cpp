@@ -1,27 +1,27 @@
 #include "plan/plan.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "catalog/versions.hpp"
-#include "launch/covering_grid.hpp"
-#include "launch/saturating.hpp"
+#include "launch/arithmetic.hpp"
 #include "support/strings.hpp"
-#include "view/language.hpp"
 
-namespace gpuscope::app {
+namespace gpuscope {
 namespace {
 
 void warn_of_spills(KernelPlan& plan) {
   const ReportedKernel& reported = plan.kernel.reported;
   if (reported.spill_store_bytes > 0U || reported.spill_load_bytes > 0U) {
     plan.warnings.push_back(
-        {"spills", tr_format("Registers spill to local memory: {} bytes of stores, {} of loads. A "
-                             "tighter register cap will spill more.",
-                             reported.spill_store_bytes.value_or(0), reported.spill_load_bytes.value_or(0))});
+        {"spills", translatable("Registers spill to local memory: {} bytes of stores, {} of loads. A "
+                                "tighter register cap will spill more.",
+                                reported.spill_store_bytes.value_or(0), reported.spill_load_bytes.value_or(0))});
   } else if (!reported.spill_store_bytes && reported.stack_bytes > 0U) {
-    plan.warnings.push_back({"stack", tr_format("Each thread has a stack of {} bytes, for local arrays or spills. nvcc "
-                                                "-Xptxas -v tells which.",
-                                                *reported.stack_bytes)});
+    plan.warnings.push_back(
+        {"stack", translatable("Each thread has a stack of {} bytes, for local arrays or spills. nvcc "
+                               "-Xptxas -v tells which.",
+                               *reported.stack_bytes)});
   }
 }
 
@@ -31,17 +31,17 @@ void warn_of_grid(KernelPlan& plan, const PlannedCard& card, const PlanRequest& 
       saturating_product(saturating_product(blocks, plan.occupancy.block_threads), request.per_thread);
   if (request.work && request.work->count() > covered) {
     plan.warnings.push_back(
-        {"work_not_covered",
-         tr_format("The grid covers {} of {} work items, unless the kernel loops.", covered, request.work->count())});
+        {"work_not_covered", translatable("The grid covers {} of {} work items, unless the kernel loops.", covered,
+                                          request.work->count())});
   }
   if (!plan.waves || *plan.waves >= 1) return;
   const std::uint64_t resident = saturating_product(plan.occupancy.blocks_per_sm, *card.sm_count);
-  const std::string message =
+  const Message message =
       blocks < *card.sm_count
-          ? tr_format(
+          ? translatable(
                 "The grid cannot fill the chip: {} of {} SMs get no block. Use smaller blocks, or less work a thread.",
                 *card.sm_count - blocks, *card.sm_count)
-          : tr_format(
+          : translatable(
                 "The grid cannot fill the chip: it has {} blocks, and {} can run at once. Use less work a thread.",
                 blocks, resident);
   plan.warnings.push_back({"grid_too_small", message});
@@ -51,8 +51,8 @@ void warn_of_partial_warp(KernelPlan& plan, const Limits& limits) {
   const std::uint64_t threads = plan.occupancy.block_threads;
   if (threads % limits.warp_size == 0) return;
   plan.warnings.push_back(
-      {"partial_warp", tr_format("The block is no multiple of {}: {} lanes of its last warp stay idle.",
-                                 limits.warp_size, limits.warp_size - threads % limits.warp_size)});
+      {"partial_warp", translatable("The block is no multiple of {}: {} lanes of its last warp stay idle.",
+                                    limits.warp_size, limits.warp_size - threads % limits.warp_size)});
 }
 
 Violation missing_image(const CodeTarget& built, const Limits& limits) {
@@ -94,7 +94,7 @@ KernelPlan plan_kernel(const PlannedCard& card, ChosenKernel kernel, const PlanR
 
 // A kernel that no report describes, perhaps from a binary with nothing but PTX.
 ChosenKernel unreported_kernel(const Plan& plan, const PlanRequest& request) {
-  ChosenKernel kernel{.name = name_kernel(request.kernel_name.value_or(""))};
+  ChosenKernel kernel{.name = name_kernel(request.input.kernel.value_or(""))};
   if (plan.binary_targets.empty()) return kernel;
   kernel.reported.target = plan.loaded_target.value_or(plan.binary_targets.back());
   if (!plan.loaded_target) kernel.match = CodeMatch::none;
@@ -104,7 +104,7 @@ ChosenKernel unreported_kernel(const Plan& plan, const PlanRequest& request) {
 void warn_of_inputs(Plan& plan, const CompilerReport& report) {
   if (!plan.card.alternatives.empty()) {
     plan.warnings.push_back(
-        {"other_cards", tr_format("Other candidates have other limits: {}.", join(plan.card.alternatives, ", "))});
+        {"other_cards", translatable("Other candidates have other limits: {}.", join(plan.card.alternatives, ", "))});
   }
   const auto is_foreign = [](const KernelPlan& each) {
     return each.kernel.match == CodeMatch::other_target || each.kernel.match == CodeMatch::ptx;
@@ -113,18 +113,19 @@ void warn_of_inputs(Plan& plan, const CompilerReport& report) {
       foreign != plan.kernels.end()) {
     plan.warnings.push_back(
         {"other_target",
-         tr_format("The figures are of code for {}, which this card cannot load. Built for sm_{}, or from PTX, a "
-                   "kernel may use other registers.",
-                   foreign->kernel.reported.target->text(), catalog::sm_number(plan.card.limits.compute_capability))});
+         translatable("The figures are of code for {}, which this card cannot load. Built for sm_{}, or from PTX, a "
+                      "kernel may use other registers.",
+                      foreign->kernel.reported.target->text(),
+                      catalog::sm_number(plan.card.limits.compute_capability))});
   }
   if (report.has_gaps) {
     plan.warnings.push_back(
-        {"broken_report", std::string(tr("The report is cut short, or parallel jobs mixed their lines, so "
-                                         "figures may be missing or misplaced."))});
+        {"broken_report", translatable("The report is cut short, or parallel jobs mixed their lines, so "
+                                       "figures may be missing or misplaced.")});
   }
   for (const std::string& symbol : report.spilling_functions) {
     plan.warnings.push_back(
-        {"spills", tr_format("The device function {} spills registers.", name_kernel(symbol).name)});
+        {"spills", translatable("The device function {} spills registers.", name_kernel(symbol).name)});
   }
 }
 
@@ -134,7 +135,14 @@ bool Plan::fits() const {
   return std::all_of(kernels.begin(), kernels.end(), [](const KernelPlan& kernel) { return kernel.check.fits(); });
 }
 
-Plan make_plan(PlannedCard card, FoundKernels found, const PlanRequest& request) {
+Plan make_plan(PlannedCard card, const PlanRequest& request) {
+  if (request.sm_count == 0U) throw std::invalid_argument("the number of SMs must be at least 1");
+  if (request.work && request.per_thread == 0) throw std::invalid_argument("a thread must do at least 1 work item");
+  if (request.sm_count) {
+    card.sm_count = request.sm_count;
+    card.sm_count_is_typical = false;
+  }
+  FoundKernels found = find_kernels(request.input, card.limits);
   Plan plan{.card = std::move(card), .binary_targets = found.report.binary_targets};
   plan.loaded_target = loaded_target(plan.binary_targets, catalog::sm_number(plan.card.limits.compute_capability));
   if (found.chosen.empty()) found.chosen.push_back(unreported_kernel(plan, request));
@@ -143,4 +151,4 @@ Plan make_plan(PlannedCard card, FoundKernels found, const PlanRequest& request)
   return plan;
 }
 
-}  // namespace gpuscope::app
+}  // namespace gpuscope

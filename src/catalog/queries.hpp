@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace gpuscope::app {
+namespace gpuscope {
 
 struct ModelQuery {
   std::string text;
@@ -16,4 +16,4 @@ std::vector<ModelQuery> look_up_models(const std::vector<std::string>& operands)
 /// The cards whose name has all these words, or whose chip, architecture or capability they are.
 std::vector<Model> list_models(const std::vector<std::string>& words);
 
-}  // namespace gpuscope::app
+}  // namespace gpuscope

@@ -1,11 +1,11 @@
-#include "cards/queries.hpp"
+#include "catalog/queries.hpp"
 
 #include <algorithm>
 
 #include "catalog/names.hpp"
 #include "support/strings.hpp"
 
-namespace gpuscope::app {
+namespace gpuscope {
 namespace {
 
 constexpr std::size_t most_words_in_a_name = 8;
@@ -65,4 +65,4 @@ std::vector<Model> list_models(const std::vector<std::string>& words) {
   return models;
 }
 
-}  // namespace gpuscope::app
+}  // namespace gpuscope

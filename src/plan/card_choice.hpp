@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-// Which card a plan is for, in the program and the C API alike. libcuda is not loaded.
+// Which card a plan is for. libcuda is not loaded.
 namespace gpuscope {
 
 struct PlannedCard {

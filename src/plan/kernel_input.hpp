@@ -6,11 +6,11 @@
 
 #include "launch/kernel_choice.hpp"
 
-namespace gpuscope::app {
+namespace gpuscope {
 
 /// Where kernels are to be read from.
 struct KernelInput {
-  std::string path;  ///< A compiler's log, a source or a binary; "-" is a log on standard input.
+  std::optional<std::string> path;  ///< A compiler's log, a source or a binary; "-" is a log on standard input.
   std::optional<std::string> kernel;
   std::vector<std::string> include_folders;
   std::vector<std::string> macros;
@@ -22,7 +22,8 @@ struct FoundKernels {
   std::vector<ChosenKernel> chosen;
 };
 
-/// Throws std::invalid_argument where there is no kernel, or none of that name.
+/// Finds nothing without a path. Throws std::invalid_argument for a file with no kernel, or none of that name, and
+/// std::runtime_error where the toolkit that it needs is not installed.
 FoundKernels find_kernels(const KernelInput& input, const Limits& card);
 
-}  // namespace gpuscope::app
+}  // namespace gpuscope

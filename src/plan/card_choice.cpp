@@ -1,4 +1,4 @@
-#include "properties/card_choice.hpp"
+#include "plan/card_choice.hpp"
 
 #include <algorithm>
 #include <climits>
