@@ -20,6 +20,7 @@ target_compile_definitions(gpuscope PRIVATE GPUSCOPE_VERSION="${PROJECT_VERSION}
 target_include_directories(gpuscope PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
                            PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}/generated")
 target_link_libraries(gpuscope PUBLIC Threads::Threads ${CMAKE_DL_LIBS}
-                      PRIVATE $<BUILD_INTERFACE:gpuscope_fmt_headers> $<BUILD_INTERFACE:gpuscope_json_headers>)
+                      PRIVATE $<BUILD_INTERFACE:gpuscope_fmt_headers> $<BUILD_INTERFACE:gpuscope_json_headers>
+                              $<BUILD_INTERFACE:gpuscope_utf8cpp_headers>)
 
 include(c_api/shared_library.cmake)

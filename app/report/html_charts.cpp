@@ -7,6 +7,7 @@
 #include "support/format.hpp"
 #include "support/unicode.hpp"
 #include "view/values.hpp"
+#include "view/width.hpp"
 
 namespace gpuscope::app::report {
 namespace {

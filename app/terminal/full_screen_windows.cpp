@@ -3,10 +3,10 @@
 #include <atomic>
 #include <csignal>
 #include <system_error>
+#include <utility>
 
 #include "platform/environment.hpp"
 #include "platform/win32.hpp"
-#include "support/unicode.hpp"
 #include "terminal/full_screen.hpp"
 
 namespace gpuscope::terminal {
@@ -34,7 +34,7 @@ struct FullScreen::Impl {
   DWORD cooked = 0;
   std::atomic<bool> taken{false};
   std::atomic<bool> asked_to_stop{false};
-  char32_t high_surrogate = 0;
+  std::wstring typed;
   LPTOP_LEVEL_EXCEPTION_FILTER earlier_filter = nullptr;
   void (*earlier_abort)(int) = nullptr;
 
@@ -64,16 +64,6 @@ struct FullScreen::Impl {
     return EXCEPTION_CONTINUE_SEARCH;
   }
 
-  void append_unit(std::string& input, char32_t unit) {
-    if (IS_HIGH_SURROGATE(unit)) {
-      high_surrogate = unit;
-    } else if (IS_LOW_SURROGATE(unit)) {
-      append_utf8(input, 0x10000 + ((high_surrogate & 0x3FFU) << 10U) + (unit & 0x3FFU));
-    } else if (unit != 0) {
-      append_utf8(input, unit);
-    }
-  }
-
   void read_keys(Events& events) {
     std::array<INPUT_RECORD, 128> records{};
     DWORD count = 0;
@@ -81,10 +71,12 @@ struct FullScreen::Impl {
     for (DWORD i = 0; i < count; ++i) {
       const INPUT_RECORD& record = records.at(i);
       events.spoiled |= record.EventType == WINDOW_BUFFER_SIZE_EVENT;
-      if (record.EventType == KEY_EVENT && record.Event.KeyEvent.bKeyDown != 0) {
-        append_unit(events.input, record.Event.KeyEvent.uChar.UnicodeChar);
-      }
+      const KEY_EVENT_RECORD& key = record.Event.KeyEvent;
+      if (record.EventType == KEY_EVENT && key.bKeyDown != 0 && key.uChar.UnicodeChar != 0)
+        typed += key.uChar.UnicodeChar;
     }
+    // The first half of a pair waits for its second.
+    if (!typed.empty() && !IS_HIGH_SURROGATE(typed.back())) events.input = platform::to_utf8(std::exchange(typed, {}));
   }
 };
 

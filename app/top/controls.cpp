@@ -60,8 +60,8 @@ void edit_filter(const Key& key, View& view) {
     append_utf8(filter, key.character);
   }
   if (key.kind == backspace && !filter.empty()) {
-    while ((static_cast<unsigned char>(filter.back()) & 0xC0U) == 0x80) filter.pop_back();
     filter.pop_back();
+    filter.resize(valid_prefix(filter).size());
   }
   if (key.kind == escape) filter.clear();
   if (key.kind == escape || key.kind == enter || key.kind == up || key.kind == down) view.dialog = Dialog::none;

@@ -3,11 +3,11 @@
 
 #include "support/format.hpp"
 #include "support/strings.hpp"
-#include "support/unicode.hpp"
 #include "top/gpu_text.hpp"
 #include "top/panels.hpp"
 #include "view/layout.hpp"
 #include "view/values.hpp"
+#include "view/width.hpp"
 
 namespace gpuscope::app::top {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/unicode.hpp"
+#include "view/width.hpp"
 
 namespace gpuscope::app::top {
 

@@ -52,18 +52,24 @@ std::optional<Key> ordinary_key(char32_t character, bool pasting) {
   return std::nullopt;
 }
 
+/// Leaves the character that `bytes` end in, or else the last three, which may yet become one.
+void drop_broken_characters(std::string& bytes) {
+  std::size_t start = 0;
+  while (start < bytes.size() && !is_utf8(std::string_view(bytes).substr(start))) ++start;
+  if (start < bytes.size()) bytes.erase(0, start);
+  if (bytes.size() > 3 && !is_utf8(bytes)) bytes.erase(0, 1);
+}
+
 }  // namespace
 
 std::vector<Key> KeyDecoder::decode(std::string_view bytes) {
   std::vector<Key> keys;
   for (const char byte : bytes) {
     if (undecided() && byte == escape_byte) keys.push_back({Key::Kind::escape});
-    // Any ESC but the one that ends an answer starts afresh, and so does whatever cuts a character short.
-    const bool continuation = (static_cast<unsigned char>(byte) & 0xC0U) == 0x80;
-    if (pending_.starts_with(escape_byte) ? byte == escape_byte && !pending_.starts_with("\x1b]") : !continuation) {
-      pending_.clear();
-    }
+    // ESC starts a new sequence, but for the one that ends the terminal's answer to a question.
+    if (byte == escape_byte && !pending_.starts_with("\x1b]")) pending_.clear();
     pending_ += byte;
+    if (!pending_.starts_with(escape_byte)) drop_broken_characters(pending_);
     if (complete()) emit(keys);
   }
   return keys;
@@ -76,10 +82,8 @@ std::vector<Key> KeyDecoder::settle() {
 }
 
 bool KeyDecoder::complete() const {
-  const auto first = static_cast<unsigned char>(pending_.front());
-  if (first >= 0xF0) return pending_.size() == 4;
-  if (first >= 0xC0) return pending_.size() == (first >= 0xE0 ? 3U : 2U);
-  if (first != escape_byte || pending_.size() >= longest_sequence) return true;
+  if (!pending_.starts_with(escape_byte)) return is_utf8(pending_);
+  if (pending_.size() >= longest_sequence) return true;
   if (pending_.size() == 1) return false;
   const char last = pending_.back();
   switch (pending_[1]) {

@@ -4,7 +4,6 @@
 #include "snapshot/snapshot_json.hpp"
 #include "support/format.hpp"
 #include "support/timestamps.hpp"
-#include "support/unicode.hpp"
 #include "terminal/console.hpp"
 #include "top/gpu_text.hpp"
 #include "top/modes.hpp"
@@ -13,6 +12,7 @@
 #include "top/sample_thread.hpp"
 #include "view/layout.hpp"
 #include "view/values.hpp"
+#include "view/width.hpp"
 
 namespace gpuscope::app::top {
 namespace {

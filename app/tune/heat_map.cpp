@@ -3,9 +3,9 @@
 #include <set>
 
 #include "support/format.hpp"
-#include "support/unicode.hpp"
 #include "tune/report.hpp"
 #include "view/layout.hpp"
+#include "view/width.hpp"
 
 namespace gpuscope::app {
 namespace {

@@ -10,6 +10,7 @@
 #include "tune/disturbance.hpp"
 #include "tune/kernel_runner.hpp"
 #include "tune/program_runner.hpp"
+#include "view/width.hpp"
 
 namespace gpuscope::app {
 namespace {

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "support/unicode.hpp"
+#include "view/width.hpp"
 
 namespace gpuscope::app {
 namespace {

@@ -33,7 +33,28 @@ require_packages() {
 }
 
 require_build_packages() {
-  require_packages g++ cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev libboost-dev "$@"
+  require_packages g++ cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev libboost-dev libutfcpp-dev \
+    libutf8proc-dev "$@"
+}
+
+# Prints a folder with utf8proc's source, for a compiler that cannot link the system's library. It comes from the
+# archive that libutf8proc-dev came from. Where that fails it prints nothing, and CMake downloads the source.
+utf8proc_source() {
+  local folder=$project/build-tools/utf8proc
+  if [[ ! -f $folder/utf8proc.c ]] && command -v apt-get >/dev/null; then
+    say "Fetching with apt-get source, into build-tools: utf8proc"
+    local work
+    work=$(mktemp -d)
+    mkdir -p "$work/lists/partial" "$folder"
+    # Most systems list no source archives, so apt gets a list and a state of its own.
+    apt-cache madison libutf8proc-dev | awk '$NF == "Packages" { sub("/", " ", $6); print "deb-src", $5, $6; exit }' >"$work/sources.list"
+    local apt=(apt-get -qq -o "Dir::Etc::SourceList=$work/sources.list" -o Dir::Etc::SourceParts=/dev/null
+      -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache")
+    (cd "$work" && "${apt[@]}" update && "${apt[@]}" source --download-only utf8proc &&
+      tar -xf utf8proc_*.orig.tar.*z -C "$folder" --strip-components=1) >&2 || say "That failed."
+    rm -rf "$work"
+  fi
+  [[ ! -f $folder/utf8proc.c ]] || echo "$folder"
 }
 
 # require_python_packages REQUIREMENT...: from PyPI, into build-tools/venv, which goes first on PATH.

@@ -6,6 +6,8 @@
 #include <gpuscope/version.hpp>
 #include <new>
 
+#include "support/unicode.hpp"
+
 namespace gpuscope::c_api {
 namespace {
 
@@ -18,10 +20,9 @@ static_assert(gpuscope_metric_busy_percent == static_cast<int>(Metric::busy_perc
 thread_local std::array<char, 16384> last_error{};
 
 int fail_with(int status, std::string_view message) noexcept {
-  std::size_t length = std::min(message.size(), last_error.size() - 1);
-  const auto continues_a_character = [&] { return (static_cast<unsigned char>(message[length]) & 0xC0U) == 0x80; };
-  while (length > 0 && length < message.size() && continues_a_character()) --length;
-  last_error[message.copy(last_error.data(), length)] = '\0';
+  const std::size_t room = last_error.size() - 1;
+  if (message.size() > room) message = valid_prefix(message.substr(0, room));
+  last_error[message.copy(last_error.data(), room)] = '\0';
   return status;
 }
 

@@ -82,7 +82,7 @@ void keep_named(std::vector<ChosenKernel>& kernels, const std::string& wanted) {
   constexpr std::size_t most_listed = 10;
   std::vector<std::string> names;
   names.reserve(kernels.size());
-  for (const ChosenKernel& kernel : kernels) names.push_back(shorten(kernel.name.name, 100, "..."));
+  for (const ChosenKernel& kernel : kernels) names.push_back(abridged(kernel.name.name, 100));
   std::erase_if(kernels, [&](const ChosenKernel& kernel) { return !is_named(kernel.name, wanted); });
   if (!kernels.empty() || names.empty()) return;
 

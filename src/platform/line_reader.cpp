@@ -1,6 +1,9 @@
 #include "platform/line_reader.hpp"
 
+#include <utf8/checked.h>
+
 #include <algorithm>
+#include <iterator>
 #include <memory>
 #include <stdexcept>
 
@@ -65,7 +68,7 @@ std::optional<std::string_view> LineReader::next() {
     after_carriage_return_ = whole && text_[end] == '\r';
     start_ += length + (whole ? 1 : 0);
     ++line_number_;
-    // Files joined with cat carry a BOM in the middle too.
+    // On any line, since files joined with cat have a BOM in the middle too.
     if (line.starts_with(utf8_bom)) line.remove_prefix(utf8_bom.size());
     return line;
   }
@@ -84,7 +87,11 @@ bool LineReader::refill() {
   bytes_read_ += count;
   at_end_ = count == 0;
 
-  if (encoding_ == Encoding::undecided) decide_encoding();
+  if (encoding_ == Encoding::undecided && (raw_.size() >= 2 || at_end_)) {
+    encoding_ = Encoding::utf8;
+    if (raw_.starts_with("\xFF\xFE")) encoding_ = Encoding::utf16_little;
+    if (raw_.starts_with("\xFE\xFF")) encoding_ = Encoding::utf16_big;
+  }
   if (encoding_ == Encoding::utf8) {
     text_ += raw_;
     raw_.clear();
@@ -94,42 +101,21 @@ bool LineReader::refill() {
   return true;
 }
 
-void LineReader::decide_encoding() {
-  if (raw_.size() < 4) {
-    if (at_end_) encoding_ = Encoding::utf8;
-    return;
-  }
-  // Without a BOM, UTF-16 shows in the zero halves of its first ASCII characters.
-  const auto zero = [&](std::size_t i) { return raw_[i] == '\0'; };
-  if (raw_.starts_with("\xFF\xFE") || (!zero(0) && zero(1) && !zero(2) && zero(3))) {
-    encoding_ = Encoding::utf16_little;
-  } else if (raw_.starts_with("\xFE\xFF") || (zero(0) && !zero(1) && zero(2) && !zero(3))) {
-    encoding_ = Encoding::utf16_big;
-  } else {
-    encoding_ = Encoding::utf8;
-  }
-}
-
 void LineReader::decode_utf16() {
   const std::size_t high_byte = encoding_ == Encoding::utf16_big ? 0 : 1;
-  const auto unit_at = [&](std::size_t i) {
-    return static_cast<char32_t>(static_cast<unsigned char>(raw_[i + high_byte]) << 8U |
-                                 static_cast<unsigned char>(raw_[i + 1 - high_byte]));
-  };
-  std::size_t i = 0;
-  for (; i + 2 <= raw_.size(); i += 2) {
-    char32_t character = unit_at(i);
-    if ((character & 0xFC00U) == 0xD800) {
-      const bool pair_is_here = i + 4 <= raw_.size();
-      if (!pair_is_here && !at_end_) break;
-      if (pair_is_here && (unit_at(i + 2) & 0xFC00U) == 0xDC00) {
-        i += 2;
-        character = 0x10000 + ((character & 0x3FFU) << 10U | (unit_at(i) & 0x3FFU));
-      }
-    }
-    append_utf8(text_, (character & ~0x7FFU) == 0xD800 ? replacement_character : character);
+  std::u16string units(raw_.size() / 2, u'\0');
+  for (std::size_t i = 0; i < units.size(); ++i) {
+    units[i] = static_cast<char16_t>(static_cast<unsigned char>(raw_[2 * i + high_byte]) << 8U |
+                                     static_cast<unsigned char>(raw_[2 * i + 1 - high_byte]));
   }
-  raw_.erase(0, i);
+  // The first half of a pair waits for its second.
+  if (!units.empty() && utf8::internal::is_lead_surrogate(units.back())) units.pop_back();
+  raw_.erase(0, 2 * units.size());
+  try {
+    utf8::utf16to8(units.begin(), units.end(), std::back_inserter(text_));
+  } catch (const utf8::invalid_utf16&) {
+    throw std::invalid_argument(name_ + " starts with the byte order mark of UTF-16, but is not valid UTF-16");
+  }
 }
 
 }  // namespace gpuscope

@@ -9,8 +9,8 @@
 
 namespace gpuscope {
 
-/// Streams text as editors and Windows shells save it: UTF-8 or UTF-16 in either byte order, with or without
-/// a BOM, with LF, CRLF or CR line ends. Lines come out as UTF-8.
+/// Streams text as editors and Windows shells save it: UTF-8, or UTF-16 where a byte order mark (BOM) says so,
+/// with LF, CRLF or CR line ends. Lines come out as UTF-8.
 class LineReader {
  public:
   /// Fills a buffer and returns the number of bytes; 0 at the end.
@@ -25,7 +25,7 @@ class LineReader {
   static LineReader over(std::string_view bytes, std::string name);
 
   /// The next line without its end, valid until the next call.
-  /// Throws std::invalid_argument for a line past the limit, or a failed read.
+  /// Throws std::invalid_argument for a line past the limit, broken UTF-16, or a failed read.
   std::optional<std::string_view> next();
 
   /// Of the line last returned, from 1.
@@ -39,7 +39,6 @@ class LineReader {
   enum class Encoding : std::uint8_t { undecided, utf8, utf16_little, utf16_big };
 
   bool refill();
-  void decide_encoding();
   void decode_utf16();
 
   ByteSource source_;

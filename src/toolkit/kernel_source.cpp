@@ -8,13 +8,6 @@
 namespace gpuscope::cuda {
 namespace {
 
-bool is_utf8(std::string_view line) {
-  while (!line.empty()) {
-    if (take_character(line) == replacement_character) return false;
-  }
-  return true;
-}
-
 // Code copied from a web page has no-break spaces, which the compiler refuses.
 void append_with_plain_blanks(std::string& text, std::string_view line) {
   constexpr std::string_view no_break_space = "\xC2\xA0";

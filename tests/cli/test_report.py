@@ -146,7 +146,7 @@ def with_unknown_keys(text):
         lambda text: text.encode("utf-8-sig"),
         lambda text: text.replace("\n", "\r\n").encode(),
         lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-        lambda text: text.encode("utf-16-be"),
+        lambda text: ("\ufeff" + text).encode("utf-16-be"),
         lambda text: ("\n" + text.replace("\n", "\n  \n")).rstrip().encode(),
         lambda text: "\n".join(json.dumps(json.loads(line), sort_keys=True) for line in text.splitlines()).encode(),
         with_unknown_keys,

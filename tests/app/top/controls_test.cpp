@@ -92,6 +92,14 @@ TEST_F(TopControls, TheTerminalsBackgroundChoosesTheTheme) {
   EXPECT_FALSE(view.reversed) << "the answer's letters were taken for keys";
 }
 
+TEST(TopKeys, CharactersMayComeInPiecesAndBrokenOnesAreDropped) {
+  KeyDecoder decoder;
+  EXPECT_TRUE(decoder.decode("\x80\x80\x80\x80\xF0\x9F\x98").empty());
+  EXPECT_EQ(decoder.decode("\x80"), (std::vector{Key{Key::Kind::character, U'\U0001F600'}}));
+  EXPECT_EQ(decoder.decode("\xE5\xADq"), (std::vector{Key{Key::Kind::character, U'q'}}));
+  EXPECT_EQ(decoder.decode("\xE5\x1b[A"), std::vector{Key{Key::Kind::up}});
+}
+
 TEST(TopKeys, EscapeWaitsForWhatMayFollow) {
   KeyDecoder decoder;
   EXPECT_TRUE(decoder.decode("\x1b").empty());

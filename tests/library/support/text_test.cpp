@@ -26,10 +26,17 @@ std::vector<std::string> lines_byte_by_byte(std::string_view bytes) {
 
 TEST(LineReader, ReadsEveryEncodingAlike) {
   const std::vector<std::string> expected{"ab", "", "\xF0\x9F\x98\x80"};
-  for (const std::string& bytes : {"ab\n\n\xF0\x9F\x98\x80\n"s, "\xEF\xBB\xBF\x61\x62\r\n\r\xF0\x9F\x98\x80"s,
-                                   "\xFF\xFE\x61\0b\0\r\0\n\0\n\0\x3D\xD8\0\xDE"s, "\0a\0b\0\n\0\n\xD8\x3D\xDE\0"s}) {
+  for (const std::string& bytes :
+       {"ab\n\n\xF0\x9F\x98\x80\n"s, "\xEF\xBB\xBF\x61\x62\r\n\r\xF0\x9F\x98\x80"s,
+        "\xFF\xFE\x61\0b\0\r\0\n\0\n\0\x3D\xD8\0\xDE"s, "\xFE\xFF\0a\0b\0\n\0\n\xD8\x3D\xDE\0"s}) {
     EXPECT_EQ(lines_byte_by_byte(bytes), expected);
   }
+}
+
+TEST(LineReader, OnlyABomMeansUtf16) {
+  EXPECT_EQ(lines_byte_by_byte("a\0b\0"s), std::vector{"a\0b\0"s});
+  EXPECT_EQ(lines_byte_by_byte("a"), std::vector{"a"s});
+  EXPECT_THROW(lines_byte_by_byte("\xFF\xFE\x3D\xD8\n\0"s), std::invalid_argument);
 }
 
 TEST(LineReader, RefusesAnEndlessLine) {
@@ -43,10 +50,10 @@ TEST(Unicode, PlainTextIsValidAndInert) {
   EXPECT_EQ(plain_text("显存\xF8\xED\xA0\x80"), "显存����");
 }
 
-TEST(Unicode, WideCharactersTakeTwoColumns) {
-  EXPECT_EQ(display_width("\x1b[1m显存\x1b[0m e\xCC\x81"), 6U);
-  EXPECT_EQ(shorten("显存显存", 6), "显存…");
-  EXPECT_EQ(shorten("abc", 3), "abc");
+TEST(Unicode, AbridgingKeepsWholeCharacters) {
+  EXPECT_EQ(abridged("显存显存显存", 6), "显存显存显存");
+  EXPECT_EQ(abridged("显存显存显存", 5), "显存...");
+  EXPECT_EQ(valid_prefix("显\xE5\xAD"), "显");
 }
 
 TEST(Json, KeepsOrderAndWholeNumbers) {
