@@ -11,9 +11,9 @@ namespace {
 constexpr std::size_t help_columns = 80;
 
 std::string help_entry(const std::string& term, std::string_view meaning, std::size_t margin = 27) {
-  std::string entry = "  " + term;
-  entry += entry.size() + 2 > margin ? "\n" + std::string(margin, ' ') : std::string(margin - entry.size(), ' ');
-  return entry + wrap(meaning, help_columns - margin, std::string(margin, ' ')) + '\n';
+  const std::string label = "  " + term;
+  if (label.size() + 2 > margin) return label + '\n' + labelled_text("", meaning, margin, help_columns);
+  return labelled_text(label, meaning, margin, help_columns);
 }
 
 }  // namespace

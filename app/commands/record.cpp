@@ -5,10 +5,10 @@
 #include "cli/output.hpp"
 #include "cli/unused_options.hpp"
 #include "record/recording_file.hpp"
-#include "report/summary_text.hpp"
-#include "support/timestamps.hpp"
 #include "support/unicode.hpp"
 #include "terminal/console.hpp"
+#include "terminal/pacer.hpp"
+#include "view/values.hpp"
 
 namespace gpuscope::app {
 namespace {
@@ -20,41 +20,17 @@ MetricSet metrics_worth_recording() {
                    Metric::instances};
 }
 
-struct RecordPlan {
-  std::chrono::milliseconds interval;
-  std::optional<std::uint64_t> count;
-  std::optional<std::chrono::milliseconds> duration;
-};
-
-RecordPlan record_plan(const Arguments& arguments) {
-  arguments.allow_one_of({"--count", "--duration"});
-  const RecordPlan plan{arguments.interval("--interval").value_or(std::chrono::seconds(1)), arguments.count("--count"),
-                        arguments.duration("--duration")};
-  if (plan.count == 0U) throw std::invalid_argument("--count: it must be at least 1");
-  return plan;
-}
-
-/// Goes on after the first sample, and returns the number written in all.
-std::uint64_t keep_recording(System& system, const RecordPlan& plan, RecordingFile& file) {
-  const auto start = std::chrono::steady_clock::now();
-  std::uint64_t written = 1;
-  for (auto tick = start; written != plan.count && !system.finished(); ++written) {
-    if (plan.duration && tick - start >= *plan.duration) break;
-    tick = next_tick(tick, plan.interval);
-    if (plan.duration) tick = std::min(tick, start + *plan.duration);
-    if (!terminal::sleep_unless_stopped(tick)) break;
-    file.append(system.sample());
-  }
-  return written;
-}
-
 int run_record(const Arguments& arguments) {
   const std::optional<std::string> path = arguments.text("--output");
   if (!path) throw std::invalid_argument("record needs -o FILE, or '-o -' for standard output");
-  const RecordPlan plan = record_plan(arguments);
+  arguments.allow_one_of({"--count", "--duration"});
+  const std::chrono::milliseconds interval = arguments.interval("--interval").value_or(std::chrono::seconds(1));
+  const std::optional<std::uint64_t> count = arguments.count("--count");
+  const std::optional<std::chrono::milliseconds> duration = arguments.duration("--duration");
+  if (count == 0U) throw std::invalid_argument("--count: it must be at least 1");
   Options options = monitor_options(arguments, metrics_worth_recording());
   choose_command_lines(arguments, options.metrics);
-  RecordingFile file(*path, arguments);
+  RecordingFile file(*path, options.replay_file);
 
   System& system = open_system(std::move(options));
   const Snapshot first = system.sample();
@@ -64,9 +40,12 @@ int run_record(const Arguments& arguments) {
   file.append(first);
 
   const bool watched = *path != "-" && terminal::is_terminal(terminal::Stream::error);
-  if (watched && !plan.count && !plan.duration) notify("recording to " + in_quotes(*path) + "; Ctrl-C stops");
-  const std::uint64_t written = keep_recording(system, plan, file);
-  if (watched) notify("wrote " + report::counted(written, "sample", "samples") + ". Next: gpuscope report " + *path);
+  if (watched && !count && !duration) notify("recording to " + in_quotes(*path) + "; Ctrl-C stops");
+  std::uint64_t written = 1;
+  for (terminal::Pacer pacer(interval, duration); written != count && !system.finished() && pacer.wait(); ++written) {
+    file.append(system.sample());
+  }
+  if (watched) notify("wrote " + counted(written, "sample") + ". Next: gpuscope report " + *path);
   return exit_done;
 }
 

@@ -5,7 +5,7 @@
 #include "report/recording_input.hpp"
 #include "report/report_csv.hpp"
 #include "snapshot/readings.hpp"
-#include "status/csv_rows.hpp"
+#include "view/csv.hpp"
 
 namespace gpuscope::app {
 namespace {

@@ -14,11 +14,12 @@
 namespace gpuscope::app {
 namespace {
 
-/// Keeps the samples of a run. Once the command has started, no trouble of ours may disturb it.
-class RunWitness {
+/// Puts each sample into the charts' history and any recording. Once the command runs, a failed write does not end it.
+class SampleKeeper {
  public:
-  RunWitness(const Arguments& arguments, report::History& history) : history_(&history) {
-    if (const auto path = arguments.text("--record")) recording_.emplace(*path, arguments);
+  SampleKeeper(report::History& history, const std::optional<std::string>& recording, const std::string& replayed)
+      : history_(&history) {
+    if (recording) recording_.emplace(*recording, replayed);
   }
 
   void add(const Snapshot& snapshot) {
@@ -44,12 +45,12 @@ class RunWitness {
   bool failed_ = false;
 };
 
-/// A bad -o must show before hours of work, and not after.
+/// Refuses a bad -o before the command runs, which may take hours.
 void check_summary_file(const Arguments& arguments) {
   const std::string path = arguments.text("--output").value_or("-");
   if (path == "-") return;
   const std::string recording = arguments.text("--record").value_or("");
-  // A named pipe would take the closing for the end.
+  // A named pipe is not tried: its reader would take the closing for the end of the output.
   if (!platform::path_exists(path) || platform::regular_file_size(path) || platform::list_folder(path)) {
     const platform::OutputFile trial(path, platform::OutputFile::Mode::append);
   }
@@ -89,8 +90,8 @@ int run_measured(const Arguments& arguments) {
   choose_command_lines(arguments, options.system.metrics);
   options.interval = arguments.interval("--interval").value_or(options.interval);
   Output output(arguments);
-  RunWitness witness(arguments, run.history);
-  options.on_sample = [&](const Snapshot& snapshot) { witness.add(snapshot); };
+  SampleKeeper keeper(run.history, arguments.text("--record"), options.system.replay_file);
+  options.on_sample = [&](const Snapshot& snapshot) { keeper.add(snapshot); };
   check_summary_file(arguments);
 
   Meter meter(std::move(options));
@@ -98,7 +99,7 @@ int run_measured(const Arguments& arguments) {
   bool all_written = false;
   try {
     run.summary = meter.finish();
-    all_written = deliver_summary(run, arguments, output) && !witness.failed();
+    all_written = deliver_summary(run, arguments, output) && !keeper.failed();
   } catch (const std::exception& error) {
     notify(error.what());
   }

@@ -27,7 +27,7 @@ int run_serve(const Arguments& arguments) {
   const serve::Address address = arguments.parsed("--listen", serve::parse_address).value_or(serve::Address{});
   const Options options = serve_options(arguments);
   terminal::catch_stop_requests();
-  const serve::Publisher publisher(
+  serve::Publisher publisher(
       options, {arguments.interval("--interval").value_or(1s), options.timeout, arguments.has("--dcgm-names")});
   // With a healthy driver the first scrape then has readings. A slow one does not keep the port shut.
   publisher.wait_for_first_sample(500ms);

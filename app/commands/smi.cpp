@@ -4,9 +4,9 @@
 #include "monitor/one_shot.hpp"
 #include "smi/answers.hpp"
 #include "smi/verdict.hpp"
-#include "support/timestamps.hpp"
 #include "support/unicode.hpp"
 #include "terminal/console.hpp"
+#include "terminal/pacer.hpp"
 
 namespace gpuscope::app {
 
@@ -32,7 +32,7 @@ int smi_query(const smi::Request& request) {
   System& system = open_system(smi::options_for(request));
   Snapshot snapshot = sample_once(system);
   std::optional<platform::OutputFile> output;
-  auto tick = std::chrono::steady_clock::now();
+  terminal::Pacer pacer(request.loop.value_or(std::chrono::milliseconds(0)));
   while (true) {
     const std::vector<const Gpu*> gpus = smi::selected_gpus(request, snapshot);
     if (gpus.empty()) throw smi::why_no_gpu(snapshot);
@@ -45,8 +45,7 @@ int smi_query(const smi::Request& request) {
       text.insert(0, smi::header_line(request));
     }
     output->write(text);
-    if (request.loop) tick = next_tick(tick, *request.loop);
-    if (!request.loop || !terminal::sleep_unless_stopped(tick)) return smi::exit_status(snapshot, gpus);
+    if (!request.loop || !pacer.wait()) return smi::exit_status(snapshot, gpus);
     snapshot = system.sample();
   }
 }

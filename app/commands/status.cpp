@@ -2,8 +2,8 @@
 #include "cli/output.hpp"
 #include "monitor/one_shot.hpp"
 #include "status/printer.hpp"
-#include "support/timestamps.hpp"
 #include "terminal/console.hpp"
+#include "terminal/pacer.hpp"
 
 namespace gpuscope::app {
 namespace {
@@ -16,7 +16,7 @@ int run_status(const Arguments& arguments) {
   if (arguments.has("--count") && (!watch || arguments.count("--count") == 0U)) {
     throw std::invalid_argument("--count needs --watch, and a number of 1 or more");
   }
-  const std::uint64_t rounds = watch ? arguments.count("--count").value_or(UINT64_MAX) : 1;
+  const std::uint64_t rounds = arguments.count("--count").value_or(UINT64_MAX);
   const bool has_rates = window || watch || arguments.has("--replay") || arguments.has("--demo");
   const Options options = monitor_options(arguments, one_shot_metrics(has_rates));
   Output output(arguments);
@@ -33,12 +33,9 @@ int run_status(const Arguments& arguments) {
   require_usable_gpu(first);
   notify_problems(first);
 
-  auto tick = std::chrono::steady_clock::now();
-  for (std::uint64_t round = 1; round < rounds && !system.finished(); ++round) {
-    tick = next_tick(tick, *watch);
-    if (!terminal::sleep_unless_stopped(tick)) break;
-    print(system.sample());
-  }
+  if (!watch) return exit_done;
+  terminal::Pacer pacer(*watch);
+  for (std::uint64_t round = 1; round < rounds && !system.finished() && pacer.wait(); ++round) print(system.sample());
   return exit_done;
 }
 

@@ -5,7 +5,7 @@
 #include "platform/environment.hpp"
 #include "terminal/full_screen.hpp"
 #include "top/modes.hpp"
-#include "top/probe.hpp"
+#include "top/sample_reader.hpp"
 
 namespace gpuscope::app {
 namespace {
@@ -28,7 +28,7 @@ bool terminal_has_256_colors() {
 int run_top(const Arguments& arguments) {
   Output output(arguments);
   top::Settings settings;
-  settings.options = monitor_options(arguments, top::Probe::metrics());
+  settings.options = monitor_options(arguments, top::SampleReader::metrics());
   settings.interval = arguments.interval("--interval");
   settings.count = arguments.count("--count");
   if (settings.count == 0U) throw std::invalid_argument("--count: at least one sample must be asked for");

@@ -4,7 +4,7 @@
 
 #include "doctor/anonymous.hpp"
 #include "doctor/capture.hpp"
-#include "doctor/in_time.hpp"
+#include "platform/in_time.hpp"
 #include "snapshot/snapshot_json.hpp"
 #include "support/format.hpp"
 
@@ -23,7 +23,7 @@ User, host and program names, serial numbers and UUIDs are replaced. Command lin
 
 Archive capture_in_time(std::chrono::milliseconds patience) {
   for (const bool ask_cards : {true, false}) {
-    auto files = in_time(patience, [=] { return capture_system_files(ask_cards); });
+    auto files = platform::in_time(patience, [=] { return capture_system_files(ask_cards); });
     if (files) return *std::move(files);
   }
   return {{"timed-out.txt", {"Reading sys/ and proc/ did not finish.\n"}}};

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "doctor/in_time.hpp"
 #include "doctor/library_file.hpp"
 #include "platform/environment.hpp"
 #include "platform/files.hpp"
+#include "platform/in_time.hpp"
 #include "platform/processes.hpp"
 #include "sources/nvml/diagnosis.hpp"
 #include "support/strings.hpp"
@@ -110,9 +110,9 @@ Evidence gather_evidence(Snapshot snapshot, std::chrono::milliseconds patience) 
   evidence.pci_cards = sources::cards_of_any_vendor();
   evidence.device_files = list_device_files(root);
   evidence.visibility = cuda::VisibilitySettings::from_environment();
-  evidence.nvml = in_time(patience, search_nvml).value_or(LibrarySearch{.timed_out = true});
-  evidence.cuda = in_time(patience, search_cuda).value_or(LibrarySearch{.timed_out = true});
-  const auto toolkit = in_time(patience, cuda::installed_toolkit);
+  evidence.nvml = platform::in_time(patience, search_nvml).value_or(LibrarySearch{.timed_out = true});
+  evidence.cuda = platform::in_time(patience, search_cuda).value_or(LibrarySearch{.timed_out = true});
+  const auto toolkit = platform::in_time(patience, cuda::installed_toolkit);
   evidence.toolkit_search_timed_out = !toolkit.has_value();
   if (toolkit.has_value()) evidence.toolkit = *toolkit;
   return evidence;

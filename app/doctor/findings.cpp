@@ -4,9 +4,11 @@
 #include <array>
 #include <gpuscope/version.hpp>
 
+#include "snapshot/snapshot_json.hpp"
 #include "support/format.hpp"
 #include "support/unicode.hpp"
 #include "view/layout.hpp"
+#include "view/values.hpp"
 
 namespace gpuscope::app::doctor {
 namespace {
@@ -22,10 +24,6 @@ VerdictLook look_of(Verdict verdict) {
   return looks.at(static_cast<std::size_t>(verdict));
 }
 
-std::string counted(std::size_t count, std::string_view noun) {
-  return format_text("{} {}{}", count == 0 ? "no" : std::to_string(count), noun, count == 1 ? "" : "s");
-}
-
 }  // namespace
 
 std::size_t Findings::count(Verdict verdict) const {
@@ -35,12 +33,11 @@ std::size_t Findings::count(Verdict verdict) const {
 
 std::string findings_text(const Findings& findings, const Style& style) {
   const std::string margin(9, ' ');
-  const std::size_t width = std::clamp<std::size_t>(style.columns, 40, 120) - margin.size();
+  const std::size_t columns = std::min<std::size_t>(style.columns, 120);
   std::string text;
   for (const Finding& finding : findings.all()) {
     const VerdictLook look = look_of(finding.verdict);
-    text += pad(style.paint(look.tone, look.word), margin.size()) + wrap(plain_text(finding.message), width, margin);
-    text += '\n';
+    text += labelled_text(style.paint(look.tone, look.word), plain_text(finding.message), margin.size(), columns);
     for (const std::string& detail : finding.details)
       text += margin + style.paint(Tone::faint, plain_text(detail)) + '\n';
     // One line, so that a command in it can be copied.
@@ -62,7 +59,7 @@ Json findings_json(const Findings& findings) {
                               {"remedy", finding.remedy.empty() ? Json() : Json(plain_text(finding.remedy))},
                               {"details", details}}));
   }
-  return Json::object({{"schema", 1},
+  return Json::object({{"schema", recording::schema_version},
                        {"version", version()},
                        {"faults", findings.count(Verdict::fault)},
                        {"warnings", findings.count(Verdict::warning)},

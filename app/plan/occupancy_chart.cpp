@@ -1,5 +1,3 @@
-#include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "plan/plan_view.hpp"
@@ -13,12 +11,8 @@ namespace {
 constexpr int chart_rows = 4;
 constexpr std::size_t chart_margin = 8;
 
-std::string_view chart_cell(double percent, int row, const Style& style) {
-  constexpr std::array<std::string_view, 9> fancy{" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-  constexpr std::array<std::string_view, 9> ascii{" ", "_", "_", "_", "=", "=", "=", "#", "#"};
-  const int eighths = static_cast<int>(std::ceil(percent / 100 * chart_rows * 8));
-  const auto filled = static_cast<std::size_t>(std::clamp(eighths - row * 8, 0, 8));
-  return style.glyph(fancy[filled], ascii[filled]);
+std::string chart_cell(double percent, int row, const Style& style) {
+  return style.block(static_cast<int>(std::ceil(percent / 100 * chart_rows * 8)) - row * 8);
 }
 
 }  // namespace

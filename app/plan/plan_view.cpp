@@ -56,8 +56,7 @@ class PlanView {
   /// A label and a text that wraps beside it. An empty label continues the field above.
   void field(std::string_view label, std::string_view value, Tone tone = Tone::faint) {
     constexpr std::size_t margin = 15;
-    const std::size_t width = std::max<std::size_t>(style_.columns, 40) - margin;
-    text_ += "  " + pad(style_.paint(tone, label), margin - 3) + ' ' + wrap(value, width, repeat(" ", margin)) + '\n';
+    text_ += labelled_text("  " + style_.paint(tone, label), value, margin, style_.columns);
   }
 
   void heading(std::string_view title) { text_ += style_.paint(Tone::heading, title) + '\n'; }

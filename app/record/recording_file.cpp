@@ -2,15 +2,16 @@
 
 #include "platform/line_reader.hpp"
 #include "snapshot/snapshot_json.hpp"
+#include "support/format.hpp"
 #include "support/strings.hpp"
 #include "support/unicode.hpp"
 
 namespace gpuscope::app {
 namespace {
 
-/// Whether a kill could have left this of a line that we wrote.
+/// Whether this could be the start of a sample whose writing was cut short.
 bool is_torn_sample(std::string_view line) {
-  constexpr std::string_view opening = R"({"schema":1,"time":")";
+  const std::string opening = format_text(R"({{"schema":{},"time":")", recording::schema_version);
   return line.starts_with(opening) || opening.starts_with(line);
 }
 
@@ -26,7 +27,7 @@ bool is_whole_sample(std::string_view line) {
 }
 
 bool starts_like_a_recording(LineReader& lines) {
-  // `tail -c` cuts the first line anywhere, so the second may still vouch for the file.
+  // `tail -c` cuts the first line anywhere, so a whole sample on the second line is enough.
   bool doubtful = false;
   while (const auto whole_line = lines.next()) {
     const std::string_view line = trim(*whole_line);
@@ -64,9 +65,9 @@ char last_byte(const std::string& path, std::uint64_t size) {
 
 }  // namespace
 
-RecordingFile::RecordingFile(std::string path, const Arguments& arguments) : path_(std::move(path)) {
+RecordingFile::RecordingFile(std::string path, const std::string& replayed) : path_(std::move(path)) {
   if (path_ == "-") return;
-  if (platform::same_file(path_, arguments.text("--replay").value_or(""))) {
+  if (platform::same_file(path_, replayed)) {
     throw std::invalid_argument("will not write to " + in_quotes(path_) + ": it is being replayed");
   }
   const std::uint64_t size = platform::regular_file_size(path_).value_or(0);

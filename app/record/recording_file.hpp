@@ -4,7 +4,6 @@
 #include <memory>
 #include <string>
 
-#include "cli/arguments.hpp"
 #include "platform/files.hpp"
 
 namespace gpuscope::app {
@@ -12,8 +11,8 @@ namespace gpuscope::app {
 /// Appends snapshots to a recording, each in one write. The file is made at the first.
 class RecordingFile {
  public:
-  /// "-" is standard output. Refuses the file of `--replay`, and any existing one that is not a recording.
-  RecordingFile(std::string path, const Arguments& arguments);
+  /// "-" is standard output. Refuses the file that is being `replayed`, and any existing one that is not a recording.
+  RecordingFile(std::string path, const std::string& replayed);
 
   /// Throws std::system_error, as for a full disk.
   void append(const Snapshot& snapshot);

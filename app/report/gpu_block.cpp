@@ -11,13 +11,6 @@
 namespace gpuscope::app::report {
 namespace {
 
-std::string_view strip_glyph(double share, const Style& style) {
-  constexpr std::array<std::string_view, 8> blocks{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-  constexpr std::string_view ascii = "_.-:=+*#";
-  const auto level = static_cast<std::size_t>(std::lround(std::fmin(std::fmax(share, 0), 1) * 7));
-  return style.glyph(blocks.at(level), ascii.substr(level, 1));
-}
-
 /// The peak in each of `width` columns, with `full` at the top. Where there is no reading it is blank.
 std::string peak_strip(const Track& track, Series series, const TimeAxis& axis, double full, std::size_t width,
                        const Style& style) {
@@ -33,7 +26,11 @@ std::string peak_strip(const Track& track, Series series, const TimeAxis& axis, 
     before = &bucket;
   }
   std::string strip;
-  for (const Spread& column : columns) strip += column.known() ? strip_glyph(column.high / full, style) : " ";
+  for (const Spread& column : columns) {
+    // Even 0 gets the lowest block, to tell it from no reading.
+    const auto above_lowest = static_cast<int>(std::lround(std::fmin(std::fmax(column.high / full, 0), 1) * 7));
+    strip += style.block(column.known() ? 1 + above_lowest : 0);
+  }
   return strip;
 }
 

@@ -5,6 +5,7 @@
 
 #include "report/summary_text.hpp"
 #include "support/format.hpp"
+#include "support/timestamps.hpp"
 #include "support/unicode.hpp"
 #include "view/values.hpp"
 #include "view/width.hpp"

@@ -4,6 +4,7 @@
 #include "report/report.hpp"
 #include "report/summary_text.hpp"
 #include "support/format.hpp"
+#include "support/timestamps.hpp"
 #include "view/layout.hpp"
 #include "view/values.hpp"
 
@@ -21,10 +22,9 @@ std::string process_table(const Report& report, const Style& style) {
   for (std::size_t row = 0; row < rows; ++row) {
     const ProcessSpan& span = report.processes[row];
     table.add_row({host_prefix(report.summary, span.host) + std::to_string(span.gpu_index), std::to_string(span.pid),
-                   style.fit(span.user.value_or("?"), 9),
-                   span.peak_memory_bytes ? bytes_text(*span.peak_memory_bytes) : "?", utc_text(span.first).substr(5),
-                   seconds_text(span.last - span.first),
-                   style.fit(span.command.value_or(span.name.value_or("?")), name_width)});
+                   style.fit(span.user.value_or("-"), 9), bytes_cell(span.peak_memory_bytes),
+                   utc_text(span.first).substr(5), seconds_text(span.last - span.first),
+                   style.fit(span.command.value_or(span.name.value_or("-")), name_width)});
   }
   const std::string scope =
       rows < report.process_count ? format_text(": the largest {} of {}", rows, report.process_count) : "";
@@ -32,17 +32,17 @@ std::string process_table(const Report& report, const Style& style) {
 }
 
 std::string extent_line(const Summary& summary) {
-  const std::string start = utc_text(recording::epoch_seconds(summary.start));
+  const std::string start = utc_text(summary.start);
   if (summary.samples == 1) return "1 sample, at " + start + " UTC";
-  const std::string end = utc_text(recording::epoch_seconds(summary.end));
+  const std::string end = utc_text(summary.end);
   const bool same_day = start.compare(0, 10, end, 0, 10) == 0;
-  return format_text("{} over {}, {} to {} UTC", counted(summary.samples, "sample", "samples"),
-                     seconds_text(summary.wall_seconds), start, same_day ? end.substr(11) : end);
+  return format_text("{} over {}, {} to {} UTC", counted(summary.samples, "sample"), seconds_text(summary.wall_seconds),
+                     start, same_day ? end.substr(11) : end);
 }
 
 std::string gaps_line(const GpuSummary& gpu) {
   if (gpu.covered_seconds == 0) return "Each sample stands alone: all count the same, and energy cannot be known";
-  return format_text("{}: means cover the {} that were sampled", counted(gpu.gaps, "gap", "gaps"),
+  return format_text("{}: means cover the {} that were sampled", counted(gpu.gaps, "gap"),
                      seconds_text(gpu.covered_seconds));
 }
 
@@ -71,8 +71,7 @@ std::vector<std::string> overview_lines(const Report& report) {
   if (report.history.clock_jumped())
     lines.emplace_back("The clock was set, or the machine slept: times jump, means are not affected");
   if (summary.replay) lines.emplace_back("Recorded from a replay, not from live GPUs");
-  if (report.skipped_lines > 0)
-    lines.push_back(counted(report.skipped_lines, "unreadable line", "unreadable lines") + " skipped");
+  if (report.skipped_lines > 0) lines.push_back(counted(report.skipped_lines, "unreadable line") + " skipped");
   if (summary.gpus.empty()) lines.emplace_back("No sample has a GPU in it");
   for (const Problem& problem : summary.problems) lines.push_back("While recording: " + problem.message);
   return lines;

@@ -29,12 +29,6 @@ std::string throttled_text(const GpuSummary& gpu) {
   return seconds_text(*gpu.throttled_seconds) + " (" + throttle_text(gpu.throttle_reasons) + ")";
 }
 
-std::string counted(std::uint64_t count, std::string_view singular, std::string_view plural) {
-  std::string digits = std::to_string(count);
-  for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
-  return format_text("{} {}", digits, count == 1 ? singular : plural);
-}
-
 std::string interval_note(const Summary& summary) {
   if (!summary.interval_seconds) return {};
   return format_text("Sampled every {}: shorter spikes of memory or load can be missed.",

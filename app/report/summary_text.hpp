@@ -14,8 +14,6 @@ std::string figure_text(const Reading<std::uint64_t>& bytes);
 std::string energy_text(const GpuSummary& gpu);
 /// "never", or "12 s (power cap)".
 std::string throttled_text(const GpuSummary& gpu);
-/// "1 sample", "3,600 samples".
-std::string counted(std::uint64_t count, std::string_view singular, std::string_view plural);
 /// What the interval can miss; empty where that is not known.
 std::string interval_note(const Summary& summary);
 /// "node7 " where the summary has several hosts; otherwise empty.

@@ -113,11 +113,4 @@ std::vector<TimeAxis::Tick> TimeAxis::ticks() const {
   return ticks;
 }
 
-std::string utc_text(double time) {
-  std::string text =
-      format_timestamp(std::chrono::system_clock::time_point(std::chrono::seconds(static_cast<std::int64_t>(time))));
-  text[10] = ' ';
-  return text.substr(0, 19);
-}
-
 }  // namespace gpuscope::app::report

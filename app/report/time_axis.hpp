@@ -39,7 +39,4 @@ class TimeAxis {
   std::vector<Gap> shortened_;
 };
 
-/// "2026-12-25 08:40:00", from seconds since 1970.
-std::string utc_text(double time);
-
 }  // namespace gpuscope::app::report

@@ -32,7 +32,7 @@ std::vector<const GpuSummary*> gpus_worth_showing(const Summary& summary) {
 std::string sharing_note(const GpuSummary& gpu) {
   if (gpu.other_processes.value_or(0) == 0) return {};
   return format_text("GPU {} was shared with {}: every figure but own memory is the whole device's.", gpu.index,
-                     report::counted(*gpu.other_processes, "other process", "other processes"));
+                     counted(*gpu.other_processes, "other process", "other processes"));
 }
 
 /// `measured` is "command", or "code" for a part of a program.

@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "serve/series.hpp"
-#include "smi/cells.hpp"
 #include "support/format.hpp"
+#include "view/values.hpp"
 
 namespace gpuscope::app::serve {
 namespace {
@@ -48,8 +48,8 @@ Labels dcgm_labels(const Gpu& gpu, const std::string& host) {
   // dcgm-exporter renamed Hostname to hostname, and dashboards of both kinds are in use.
   return Labels()
       .with("gpu", std::to_string(gpu.index))
-      .with("UUID", smi::uuid_or_id(gpu))
-      .with("pci_bus_id", smi::long_bus_id(gpu).value_or(""))
+      .with("UUID", gpu.uuid.value_or(gpu.id))
+      .with("pci_bus_id", long_bus_id(gpu).value_or(""))
       .with("device", format_text("{}{}", gpu.vendor, gpu.index))
       .with("modelName", gpu.name)
       .with("Hostname", host)

@@ -8,24 +8,6 @@
 #include "support/strings.hpp"
 
 namespace gpuscope::app::smi {
-namespace {
-
-/// The numbers of "0000:3b:00.0" or "10de:2330", if there are `count` of them.
-Reading<std::vector<std::uint32_t>> hex_numbers(const Reading<std::string>& text, std::size_t count) {
-  if (!text) return text.reason();
-  std::vector<std::uint32_t> numbers;
-  for (const std::string_view group : split(*text, ':')) {
-    for (const std::string_view digits : split(group, '.')) {
-      const std::optional<std::uint32_t> number = to_integer<std::uint32_t>(digits, 16);
-      if (!number) return Reason::driver_error;
-      numbers.push_back(*number);
-    }
-  }
-  if (numbers.size() != count) return Reason::driver_error;
-  return numbers;
-}
-
-}  // namespace
 
 std::string_view missing_text(Reason reason) {
   switch (reason) {
@@ -71,20 +53,13 @@ std::string driver_release(const std::string& version) {
 
 std::string uuid_or_id(const Gpu& gpu) { return gpu.uuid.value_or(gpu.id); }
 
-Cell long_bus_id(const Gpu& gpu) {
-  const auto parts = hex_numbers(gpu.pci_bus_id, 4);
-  if (!parts) return parts.reason();
-  return format_text("{:08X}:{:02X}:{:02X}.{:X}", parts->at(0), parts->at(1), parts->at(2), parts->at(3));
-}
-
-Cell bus_id_part(const Gpu& gpu, std::size_t part) {
-  const auto parts = hex_numbers(gpu.pci_bus_id, 4);
-  return parts ? Cell(format_text("0x{:0{}X}", parts->at(part), part == 0 ? 4 : 2)) : parts.reason();
-}
-
 Cell packed_pci_id(const Reading<std::string>& id) {
-  const auto parts = hex_numbers(id, 2);
-  return parts ? Cell(format_text("0x{:04X}{:04X}", parts->at(1), parts->at(0))) : parts.reason();
+  if (!id) return id;
+  const std::vector<std::string_view> parts = split(*id, ':');
+  const auto vendor = to_integer<std::uint32_t>(parts.front(), 16);
+  const auto device = to_integer<std::uint32_t>(parts.back(), 16);
+  if (parts.size() != 2 || !vendor || !device) return Reason::driver_error;
+  return format_text("0x{:04X}{:04X}", *device, *vendor);
 }
 
 Cell capitalised(Cell words) {

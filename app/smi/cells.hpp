@@ -22,10 +22,6 @@ std::string local_timestamp(std::chrono::system_clock::time_point time);
 std::string driver_release(const std::string& version);
 /// A card without a UUID shows its id, so that scripts can still join processes to GPUs.
 std::string uuid_or_id(const Gpu& gpu);
-/// "00000000:3B:00.0".
-Cell long_bus_id(const Gpu& gpu);
-/// The domain (0), bus (1) or device (2) of the PCI address: "0x3B".
-Cell bus_id_part(const Gpu& gpu, std::size_t part);
 /// "10de:2330" becomes "0x233010DE".
 Cell packed_pci_id(const Reading<std::string>& id);
 /// "exclusive_process" becomes "Exclusive_Process".

@@ -1,6 +1,8 @@
 #include "smi/fields.hpp"
 
+#include "snapshot/selection.hpp"
 #include "support/format.hpp"
+#include "view/values.hpp"
 
 namespace gpuscope::app::smi {
 namespace {
@@ -23,9 +25,10 @@ Cell as_pci_id(const Row& row, const Field&) {
   return packed_pci_id(row.gpu.*member);
 }
 
-template <std::size_t part>
+template <auto part, int digits>
 Cell as_bus_id_part(const Row& row, const Field&) {
-  return bus_id_part(row.gpu, part);
+  const Reading<PciAddress> address = pci_address_of(row.gpu);
+  return address ? Cell(format_text("0x{:0{}X}", (*address).*part, digits)) : address.reason();
 }
 
 template <std::uint64_t bit>
@@ -85,9 +88,9 @@ const std::vector<Field>& gpu_fields() {
       {"serial", "gpu_serial", "", Metric::serial_number, as_text<&Gpu::serial_number>},
       {"uuid", "gpu_uuid", "", {}, as_uuid, "UUID, or gpuscope's id for a card without one."},
       {"pci.bus_id", "gpu_bus_id", "", {}, as_bus_id, "PCI address."},
-      {"pci.domain", "", "", {}, as_bus_id_part<0>, "Domain of the PCI address."},
-      {"pci.bus", "", "", {}, as_bus_id_part<1>, "Bus of the PCI address."},
-      {"pci.device", "", "", {}, as_bus_id_part<2>, "Device of the PCI address."},
+      {"pci.domain", "", "", {}, as_bus_id_part<&PciAddress::domain, 4>, "Domain of the PCI address."},
+      {"pci.bus", "", "", {}, as_bus_id_part<&PciAddress::bus, 2>, "Bus of the PCI address."},
+      {"pci.device", "", "", {}, as_bus_id_part<&PciAddress::device, 2>, "Device of the PCI address."},
       {"pci.device_id", "", "", {}, as_pci_id<&Gpu::pci_id>, "PCI device and vendor id."},
       {"pci.sub_device_id", "", "", {}, as_pci_id<&Gpu::pci_subsystem_id>, "PCI subsystem and vendor id."},
       {"pcie.link.gen.current", "", "", Metric::pcie_generation, as_whole},

@@ -32,9 +32,8 @@ struct GpuCells {
 
   std::string busy(const Gpu& gpu) const {
     const Reading<double>& share = gpu.busy_percent;
-    const std::string bound = share && gpu.lower_bounds.contains(Metric::busy_percent) ? "+" : "";
     return bar(share ? std::optional(*share / 100) : std::nullopt, Tone::accent) +
-           pad(percent(share), 4, Align::right) + bound;
+           pad(bound_mark(gpu, Metric::busy_percent, style) + percent(share), 4, Align::right);
   }
 
   std::string memory(const Gpu& gpu) const {
@@ -47,15 +46,14 @@ struct GpuCells {
     const Reading<std::uint64_t>& total = gpu.memory_total_bytes;
     std::optional<double> share;
     if (used && total && *total > 0) share = static_cast<double>(*used) / static_cast<double>(*total);
-    const std::string bound = used && gpu.lower_bounds.contains(Metric::memory_used_bytes) ? "+" : "";
-    return bar(share, tone_for_share(share.value_or(0))) + pad(gibibytes(used) + bound, 4, Align::right) +
+    const std::string amount = bound_mark(gpu, Metric::memory_used_bytes, style) + gibibytes(used);
+    return bar(share, tone_for_share(share.value_or(0))) + pad(amount, 4, Align::right) +
            (total ? "/" + gibibytes(total) : "");
   }
 
   std::string temperature(const Gpu& gpu) const {
-    constexpr double hot = 85;
     if (!gpu.temperature_celsius) return absent();
-    return style.paint(*gpu.temperature_celsius >= hot ? Tone::bad : Tone::plain,
+    return style.paint(tone_for_temperature(*gpu.temperature_celsius),
                        format_text("{:.0f}C", *gpu.temperature_celsius));
   }
 

@@ -16,9 +16,7 @@ namespace {
 
 std::string page_title(const Snapshot& snapshot, const Style& style) {
   constexpr std::size_t widest_host = 28;
-  std::string time = format_timestamp(snapshot.time).substr(0, std::string_view("2026-12-25T08:40:00").size());
-  std::replace(time.begin(), time.end(), 'T', ' ');
-  std::vector<std::string> facts{time + " UTC"};
+  std::vector<std::string> facts{utc_text(snapshot.time) + " UTC"};
   const Reading<std::string>& driver = snapshot.gpus.front().driver_version;
   if (driver) facts.insert(facts.begin(), tr_format("driver {}", *driver));
   const std::string label = snapshot.replay ? style.paint(Tone::warning, tr("REPLAY")) + "  " : "";
@@ -39,7 +37,7 @@ std::string further_metrics(const Gpu& gpu, const Style& style) {
   for (const MetricInfo& info : all_metrics()) {
     if (gpu.state != State::ok || !is_worth_a_line(gpu, info.metric)) continue;
     const Tone tone = reason_of(gpu, info.metric) == Reason::none ? Tone::plain : Tone::faint;
-    table.add_row({std::string(tr(info.label)), style.paint(tone, reading_text(gpu, info.metric))});
+    table.add_row({std::string(tr(info.label)), style.paint(tone, reading_text(gpu, info.metric, style))});
     any = true;
   }
   return any ? '\n' + style.paint(Tone::heading, format_text("GPU {}", gpu.index)) + '\n' + table.render("  ") : "";
@@ -60,12 +58,12 @@ void add_gpu_notes(const Gpu& gpu, std::vector<std::string>& notes) {
   }
 }
 
-std::vector<std::string> page_notes(const std::vector<Gpu>& gpus) {
+std::vector<std::string> page_notes(const std::vector<Gpu>& gpus, const Style& style) {
   const auto any = [&](auto holds) { return std::any_of(gpus.begin(), gpus.end(), holds); };
   std::vector<std::string> notes;
   for (const Gpu& gpu : gpus) add_gpu_notes(gpu, notes);
   if (any([](const Gpu& gpu) { return !gpu.lower_bounds.empty(); })) {
-    notes.emplace_back(tr("+ marks a lower bound: some processes could not be seen."));
+    notes.push_back(tr_format("{} marks a lower bound: some processes could not be seen.", style.at_least()));
   }
   if (any([](const Gpu& gpu) { return gpu.sm_active_percent.has_value(); })) {
     notes.emplace_back(tr("Busy: time in which any kernel ran. SM: how much of the chip was active."));
@@ -88,7 +86,7 @@ std::string status_page(const Snapshot& snapshot, const Style& style) {
   std::string page = page_title(snapshot, style) + gpu_table(snapshot.gpus, style);
   if (const std::string processes = process_table(snapshot.gpus, style); !processes.empty()) page += '\n' + processes;
   for (const Gpu& gpu : snapshot.gpus) page += further_metrics(gpu, style);
-  const std::vector<std::string> notes = page_notes(snapshot.gpus);
+  const std::vector<std::string> notes = page_notes(snapshot.gpus, style);
   if (!notes.empty()) page += '\n';
   for (const std::string& note : notes) page += style.paint(Tone::faint, wrap(note, style.columns)) + '\n';
   return page;

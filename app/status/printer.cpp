@@ -2,11 +2,28 @@
 
 #include "platform/environment.hpp"
 #include "snapshot/snapshot_json.hpp"
-#include "status/csv_rows.hpp"
 #include "status/page.hpp"
 #include "status/process_table.hpp"
+#include "support/format.hpp"
+#include "support/strings.hpp"
+#include "support/timestamps.hpp"
+#include "view/csv.hpp"
 
 namespace gpuscope::app {
+namespace {
+
+std::string holders_csv(const Snapshot& snapshot, const Holders& holders, bool with_header) {
+  std::string text = with_header ? "time,pid,user,name,device_files\n" : "";
+  for (const Holder& holder : holders.holders.value_or({})) {
+    const Process& process = holder.process;
+    text += format_text("{},{},{},{},{}\n", format_timestamp(snapshot.time), process.pid,
+                        csv_text(process.user.value_or("")), csv_text(process.name.value_or("")),
+                        csv_text(join(holder.device_files, " ")));
+  }
+  return text;
+}
+
+}  // namespace
 
 StatusPrinter::StatusPrinter(const Arguments& arguments, const MetricSet& metrics, Output& output)
     : arguments_(arguments), metrics_(metrics), output_(output), watching_(arguments.has("--watch")) {}

@@ -60,28 +60,7 @@ class ProcessRows {
   std::vector<Row> rows_;
 };
 
-std::string process_title(const Process& process) {
-  if (process.command) return *process.command;
-  return process.name ? *process.name : format_text("({})", reason_text(process.name.reason()));
-}
-
-std::string process_job(const Process& process) {
-  constexpr std::size_t short_id = 12;
-  return process.slurm_job.empty() ? process.container_id.substr(0, short_id) : "slurm " + process.slurm_job;
-}
-
-std::string process_place(const Gpu& gpu, const Process& process) {
-  if (gpu.instances && !process.instance_uuid.empty()) {
-    for (const Instance& instance : *gpu.instances) {
-      if (instance.uuid == process.instance_uuid) return format_text("{}.{}", gpu.index, instance.index);
-    }
-  }
-  return std::to_string(gpu.index);
-}
-
 void add_processes(ProcessRows& rows, const Gpu& gpu, const Style& style) {
-  // Below this it is the driver's own bookkeeping for the listed processes.
-  constexpr std::uint64_t worth_a_row = std::uint64_t{128} << 20U;
   const std::string index = std::to_string(gpu.index);
   if (!gpu.processes) {
     rows.add({index, "", "", "", "", ""}, tr_format("(processes: {})", reason_text(gpu.processes.reason())),
@@ -93,16 +72,14 @@ void add_processes(ProcessRows& rows, const Gpu& gpu, const Style& style) {
     return left.memory_bytes.value_or(0) > right.memory_bytes.value_or(0);
   });
   for (const Process& process : processes) {
-    const std::string busy = process.busy_percent ? percent_text(*process.busy_percent) : "-";
     rows.add(
-        {process_place(gpu, process), std::to_string(process.pid), style.fit(process.user.value_or("-"), widest_user),
-         process.memory_bytes ? bytes_text(*process.memory_bytes) : "-", process.busy_percent.requested() ? busy : "",
-         style.fit(process_job(process), widest_user)},
-        process_title(process));
+        {place_text(gpu, process), std::to_string(process.pid), style.fit(process.user.value_or("-"), widest_user),
+         bytes_cell(process.memory_bytes), process.busy_percent.requested() ? percent_cell(process.busy_percent) : "",
+         style.fit(job_text(process), widest_user)},
+        command_text(process));
   }
-  if (gpu.unattributed_memory_bytes.value_or(0) >= worth_a_row) {
-    rows.add({index, "", "", bytes_text(*gpu.unattributed_memory_bytes), "", ""},
-             std::string(tr("(no visible process)")), Tone::faint);
+  if (const std::uint64_t bytes = unexplained_bytes(gpu); bytes > 0) {
+    rows.add({index, "", "", bytes_text(bytes), "", ""}, std::string(tr("(no visible process)")), Tone::faint);
   }
 }
 

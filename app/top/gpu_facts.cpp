@@ -45,13 +45,11 @@ std::string fact_text(const Gpu& gpu, Metric metric) {
 }
 
 Line instance_line(const Instance& instance) {
-  const auto bytes = [](const Reading<std::uint64_t>& amount) { return amount ? bytes_text(*amount) : "-"; };
-  const Reading<double>& active = instance.sm_active_percent;
   return {{format_text("MIG {} ", instance.index), {Ink::accent}},
           {format_text("{:<11}", instance.profile)},
-          {format_text("{:>8}", bytes(instance.memory_used_bytes)), {Ink::memory, true}},
-          {format_text(" / {:<8}  SM active ", bytes(instance.memory_total_bytes)), {Ink::faint}},
-          {format_text("{:>4}  ", active ? percent_text(*active) : "-"), {Ink::sm_active, true}},
+          {format_text("{:>8}", bytes_cell(instance.memory_used_bytes)), {Ink::memory, true}},
+          {format_text(" / {:<8}  SM active ", bytes_cell(instance.memory_total_bytes)), {Ink::faint}},
+          {format_text("{:>4}  ", percent_cell(instance.sm_active_percent)), {Ink::sm_active, true}},
           {instance.uuid, {Ink::faint}}};
 }
 

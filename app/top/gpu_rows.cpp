@@ -65,7 +65,7 @@ void draw_gpu_rows(const Canvas& canvas, const Model& model) {
   const std::vector<Gpu>& gpus = model.gpus();
   const Canvas inside = canvas.frame();
   const RowColumns columns(gpus, inside.width());
-  canvas.caption(0, {{format_text("{} GPU{}", gpus.size(), gpus.size() == 1 ? "" : "s"), {Ink::accent, true}}});
+  canvas.caption(0, {{counted(gpus.size(), "GPU"), {Ink::accent, true}}});
   for (const RowColumns::Gauge& gauge : columns.gauges) {
     const std::string label = format_text(" {} ", series_label(gauge.series));
     canvas.part(gauge.x + 1, 0, gauge.value_width + columns.graph_width + 2, 1)

@@ -24,10 +24,7 @@ std::string_view series_label(Series series) {
 
 Span series_value(const Gpu& gpu, Series series) {
   const Metric metric = metric_of(series);
-  const Reading<double> value = number_of(gpu, metric);
-  if (!value) return {"-", {Ink::faint}};
-  const std::string bound = gpu.lower_bounds.contains(metric) ? "≥" : "";
-  return {bound + quantity_text(*value, describe(metric).unit), {ink_of(series), true}};
+  return number_of(gpu, metric) ? Span{reading_text(gpu, metric), {ink_of(series), true}} : Span{"-", {Ink::faint}};
 }
 
 Span series_capacity(const Gpu& gpu, Series series) {
@@ -45,9 +42,9 @@ std::string degrees_text(double celsius) { return format_text("{:.0f}°C", celsi
 
 Span temperature_span(const Gpu& gpu) {
   if (!gpu.temperature_celsius) return {"-", {Ink::faint}};
-  const double celsius = *gpu.temperature_celsius;
-  const Ink warm = celsius >= 80 ? Ink::warning : Ink::plain;
-  return {degrees_text(celsius), {celsius >= 90 ? Ink::bad : warm}};
+  const Tone tone = tone_for_temperature(*gpu.temperature_celsius);
+  const Ink warm = tone == Tone::warning ? Ink::warning : Ink::plain;
+  return {degrees_text(*gpu.temperature_celsius), {tone == Tone::bad ? Ink::bad : warm}};
 }
 
 Line alerts_of(const Gpu& gpu) {

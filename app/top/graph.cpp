@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "support/strings.hpp"
+#include "view/style.hpp"
 
 namespace gpuscope::app::top {
 namespace {
@@ -20,10 +21,6 @@ double full_scale(const Gpu& gpu, const History::Points& points, Series series) 
   return std::max(scale, 1.0);
 }
 
-int steps_filled(double share, int steps) {
-  return share > 0 ? std::max(1, static_cast<int>(std::lround(std::min(share, 1.0) * steps))) : 0;
-}
-
 /// A tinted ground shows where the top of a graph is.
 Ground ground_of(const Canvas& canvas) { return canvas.height() > 1 ? Ground::plot : Ground::none; }
 
@@ -31,10 +28,10 @@ void draw_column(const Canvas& canvas, int x, double share, Ink ink) {
   const int height = canvas.height();
   // One-line graphs stop short of the top, so that those of neighbouring rows stay apart.
   int eighths = steps_filled(share, height == 1 ? eighths_a_cell - 1 : height * eighths_a_cell);
-  if (eighths == 0) canvas.put(x, height - 1, U'▁', {Ink::frame, false, ground_of(canvas)});
+  if (eighths == 0) canvas.put(x, height - 1, lowest_block, {Ink::frame, false, ground_of(canvas)});
   for (int y = height - 1; eighths > 0; --y, eighths -= eighths_a_cell) {
     const auto shade = static_cast<std::uint8_t>(height < Pen::shades ? y + 1 : y * Pen::shades / height);
-    canvas.put(x, y, static_cast<char32_t>(U'▁' + std::min(eighths, eighths_a_cell) - 1),
+    canvas.put(x, y, static_cast<char32_t>(lowest_block + std::min(eighths, eighths_a_cell) - 1),
                {ink, false, ground_of(canvas), shade});
   }
 }
@@ -59,7 +56,7 @@ void draw_graph(const Canvas& canvas, const Gpu& gpu, const History& history, Se
 }
 
 Line meter(double share, int width, Ink ink) {
-  const int filled = std::min(steps_filled(share, width), width);
+  const int filled = steps_filled(share, width);
   return {{repeat("■", static_cast<std::size_t>(filled)), {ink}},
           {repeat("·", static_cast<std::size_t>(width - filled)), {Ink::frame}}};
 }

@@ -25,7 +25,7 @@ Line host_gauges(const Sample& sample, int meter_width) {
   Line line;
   const auto add = [&](const char* label, double share, const std::string& value) {
     line.push_back({label, {Ink::faint}});
-    line += meter(share, meter_width, share >= 0.9 ? Ink::warning : Ink::accent);
+    line += meter(share, meter_width, tone_for_share(share) == Tone::bad ? Ink::warning : Ink::accent);
     line.push_back({meter_width > 0 ? " " + value : value});
   };
   if (const auto& percent = sample.host_cpu_percent) add("CPU ", *percent / 100, format_text("{:3.0f}%", *percent));
@@ -39,8 +39,7 @@ Line host_gauges(const Sample& sample, int meter_width) {
 
 Line replay_origin(const Snapshot& snapshot, const View& view) {
   if (view.demo) return {{"built-in recording, looped", {Ink::faint}}};
-  const std::string time = format_timestamp(snapshot.time);
-  return {{"recorded ", {Ink::faint}}, {time.substr(0, 10) + " " + time.substr(11, 8)}, {" UTC", {Ink::faint}}};
+  return {{"recorded ", {Ink::faint}}, {utc_text(snapshot.time)}, {" UTC", {Ink::faint}}};
 }
 
 /// As many as fit, but always help and quit.

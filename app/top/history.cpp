@@ -4,7 +4,6 @@
 #include <cmath>
 #include <limits>
 #include <utility>
-#include <vector>
 
 namespace gpuscope::app::top {
 namespace {
@@ -43,24 +42,12 @@ void History::add(const Snapshot& snapshot) {
   by_gpu_ = std::move(kept);
 }
 
-double History::step_seconds() const {
-  if (recent_steps_.empty()) return 0;
-  std::vector<double> steps(recent_steps_.begin(), recent_steps_.end());
-  std::sort(steps.begin(), steps.end());
-  return steps[(steps.size() - 1) / 2];
-}
-
 std::size_t History::missed_before(const Snapshot& snapshot) {
-  const double elapsed = snapshot.monotonic_seconds - std::exchange(last_seconds_, snapshot.monotonic_seconds);
-  const bool same_run = std::exchange(run_id_, snapshot.run_id) == snapshot.run_id;
-  if (by_gpu_.empty()) return 0;
-  if (!same_run || elapsed < 0) return 1;
-  if (!(elapsed > 0)) return 0;
-  const double step = step_seconds();
-  recent_steps_.push_back(elapsed);
-  if (recent_steps_.size() > 5) recent_steps_.pop_front();
-  if (step == 0 || elapsed < 2.5 * step) return 0;
-  return static_cast<std::size_t>(std::min(std::round(elapsed / step) - 1, double{longest}));
+  const double usual = step_seconds();
+  const recording::Step step = cadence_.advance(snapshot);
+  if (step.joined || by_gpu_.empty()) return 0;
+  if (!step.same_run) return 1;
+  return static_cast<std::size_t>(std::min(std::round(step.gap_seconds / usual) - 1, double{longest}));
 }
 
 }  // namespace gpuscope::app::top

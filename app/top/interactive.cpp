@@ -10,6 +10,7 @@
 #include "top/process_list.hpp"
 #include "top/sample_thread.hpp"
 #include "top/screen.hpp"
+#include "view/values.hpp"
 
 namespace gpuscope::app::top {
 namespace {
@@ -30,7 +31,7 @@ class Session {
         view_(settings_.view),
         painter_(settings_.unicode),
         sample_thread_(settings_.options, settings_.interval) {}
-  /// The screen showed them only for a moment.
+  /// Repeats the notices on the ordinary screen, since the full screen showed each only for a moment.
   ~Session() {
     sample_thread_.on_news(nullptr);
     screen_.reset();
@@ -40,7 +41,8 @@ class Session {
   Session& operator=(const Session&) = delete;
 
   void run() {
-    absorb(sample_thread_.take(start_patience));
+    sample_thread_.wait_for_first_sample(start_patience);
+    absorb(sample_thread_.take());
     screen_.emplace();
     sample_thread_.on_news([this] { screen_->wake(); });
     if (settings_.asks_for_background) output_.write(background_question);

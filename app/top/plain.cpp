@@ -5,10 +5,11 @@
 #include "support/format.hpp"
 #include "support/timestamps.hpp"
 #include "terminal/console.hpp"
+#include "terminal/pacer.hpp"
 #include "top/gpu_text.hpp"
 #include "top/modes.hpp"
-#include "top/probe.hpp"
 #include "top/process_list.hpp"
+#include "top/sample_reader.hpp"
 #include "top/sample_thread.hpp"
 #include "view/layout.hpp"
 #include "view/values.hpp"
@@ -31,12 +32,12 @@ std::string plain_heading(const Sample& sample) {
   return text + '\n';
 }
 
-std::string plain_gpus(const std::vector<Gpu>& gpus) {
+std::string plain_gpus(const std::vector<Gpu>& gpus, const Style& style) {
   using enum Align;
   Table table({right, left, right, right, right, right, right, left});
   table.add_row({"GPU", "NAME", "BUSY", "SM ACTIVE", "MEMORY", "POWER", "TEMP", ""});
   for (const Gpu& gpu : gpus) {
-    const auto value = [&](Metric metric) { return number_of(gpu, metric) ? reading_text(gpu, metric) : "-"; };
+    const auto value = [&](Metric metric) { return number_of(gpu, metric) ? reading_text(gpu, metric, style) : "-"; };
     std::string alerts;
     for (const Span& span : alerts_of(gpu)) alerts += span.text;
     table.add_row({std::to_string(gpu.index), std::string(short_gpu_name(gpu.name)), value(Metric::busy_percent),
@@ -56,9 +57,8 @@ std::string plain_processes(const Model& model, const View& view) {
   table.add_row({"GPU", "PID", "USER", "JOB", "MEMORY", "BUSY", "COMMAND"});
   for (const auto& [gpu, process] : rows) {
     const std::string job = job_text(*process);
-    table.add_row({std::to_string(gpu->index), std::to_string(process->pid), process->user.value_or("-"),
-                   job.empty() ? "-" : job, process->memory_bytes ? bytes_text(*process->memory_bytes) : "-",
-                   process->busy_percent ? percent_text(*process->busy_percent) : "-",
+    table.add_row({place_text(*gpu, *process), std::to_string(process->pid), process->user.value_or("-"),
+                   job.empty() ? "-" : job, bytes_cell(process->memory_bytes), percent_cell(process->busy_percent),
                    shorten(command_text(*process), 200, "...")});
   }
   return table.render();
@@ -70,25 +70,25 @@ int run_plain(Settings settings, Output& output) {
   const bool replays_file = !settings.options.replay_file.empty();
   const bool live = !replays_file && !settings.options.demo;
   const std::uint64_t count = settings.count.value_or(settings.interval || replays_file ? UINT64_MAX : 1);
-  Probe probe(std::move(settings.options));
-  if (live && !probe.read(false).snapshot.gpus.empty()) {
+  SampleReader reader(std::move(settings.options));
+  if (live && !reader.read(false).snapshot.gpus.empty()) {
     terminal::sleep_unless_stopped(std::chrono::steady_clock::now() + first_window);
   }
   terminal::catch_stop_requests();
 
   Model model;
-  auto tick = std::chrono::steady_clock::now();
+  // Without an interval, a replay is printed as fast as it is read.
+  terminal::Pacer pacer(settings.interval.value_or(live ? default_interval : std::chrono::milliseconds(0)));
   for (std::uint64_t printed = 0; printed < count && !model.sample.last; ++printed) {
-    if (printed > 0 && (live || settings.interval))
-      tick = next_tick(tick, settings.interval.value_or(default_interval));
-    if (!terminal::sleep_unless_stopped(tick)) break;
-    model.sample = probe.read(false);
+    if (printed > 0 && !pacer.wait()) break;
+    model.sample = reader.read(false);
     const Snapshot& snapshot = model.sample.snapshot;
     check_selection(snapshot);
     if (settings.json) {
       output.write(recording::to_json(snapshot).compact() + '\n');
     } else if (!snapshot.gpus.empty()) {
-      output.write((printed > 0 ? "\n" : "") + plain_heading(model.sample) + plain_gpus(snapshot.gpus) + '\n' +
+      output.write((printed > 0 ? "\n" : "") + plain_heading(model.sample) +
+                   plain_gpus(snapshot.gpus, {.unicode = settings.unicode}) + '\n' +
                    plain_processes(model, settings.view));
     }
     if (printed > 0) continue;

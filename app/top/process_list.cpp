@@ -101,14 +101,4 @@ std::string why_no_processes(const Model& model, const View& view) {
   return "No processes";
 }
 
-std::string command_text(const Process& process) {
-  if (process.command) return *process.command;
-  if (process.name) return *process.name;
-  return "(" + std::string(reason_text(process.foreign_pid ? Reason::foreign_pid : process.name.reason())) + ")";
-}
-
-std::string job_text(const Process& process) {
-  return process.slurm_job.empty() ? process.container_id.substr(0, 12) : "slurm " + process.slurm_job;
-}
-
 }  // namespace gpuscope::app::top

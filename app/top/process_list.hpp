@@ -32,9 +32,4 @@ std::vector<UserTotal> totals_by_user(const std::vector<ProcessRow>& rows);
 /// An empty table must not read as idle GPUs where their processes could not be listed.
 std::string why_no_processes(const Model& model, const View& view);
 
-/// The command line, else the name, else why there is neither.
-std::string command_text(const Process& process);
-/// "slurm 4711", a container's short id, or nothing.
-std::string job_text(const Process& process);
-
 }  // namespace gpuscope::app::top

@@ -21,7 +21,7 @@ Span known_or_dash(const Reading<T>& reading, Text text, Ink ink = Ink::plain) {
   return {reading.reason() == Reason::needs_window ? "…" : "-", {Ink::faint}};
 }
 
-Span gpu_cell(const ProcessRow& row) { return {std::to_string(row.gpu->index), {Ink::accent}}; }
+Span gpu_cell(const ProcessRow& row) { return {place_text(*row.gpu, *row.process), {Ink::accent}}; }
 Span pid_cell(const ProcessRow& row) { return {std::to_string(row.process->pid)}; }
 Span user_cell(const ProcessRow& row) {
   return known_or_dash(row.process->user, [](const std::string& user) { return user; });
@@ -80,14 +80,12 @@ void draw_process_row(const Canvas& line, const std::vector<ProcessColumn>& colu
   if (selected) line.put(0, 0, U'›', {Ink::accent, true, ground});
 }
 
-/// In a container, other people's jobs show only as this. Less than the threshold is the driver's own overhead.
+/// In a container, other people's jobs show only as this.
 Line unexplained_memory(const Model& model, const View& view) {
-  constexpr std::uint64_t worth_mentioning = std::uint64_t{512} << 20U;
   const Gpu* const focus = focused_gpu(model, view);
   std::uint64_t total = 0;
   for (const Gpu& gpu : model.gpus()) {
-    const std::uint64_t bytes = gpu.unattributed_memory_bytes.value_or(0);
-    if (bytes >= worth_mentioning && (focus == nullptr || focus == &gpu)) total += bytes;
+    if (focus == nullptr || focus == &gpu) total += unexplained_bytes(gpu);
   }
   if (total == 0) return {};
   return {{"  " + bytes_text(total), {Ink::memory}}, {" held by no visible process", {Ink::faint}}};
@@ -95,7 +93,8 @@ Line unexplained_memory(const Model& model, const View& view) {
 
 Span user_memory(const UserTotal& total) {
   if (!total.memory_bytes) return {"-", {Ink::faint}};
-  return {(total.memory_is_partial ? "≥" : "") + bytes_text(*total.memory_bytes), {Ink::memory}};
+  return {std::string(total.memory_is_partial ? Style().at_least() : "") + bytes_text(*total.memory_bytes),
+          {Ink::memory}};
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "platform/ticker.hpp"
 #include "top/model.hpp"
 
 namespace gpuscope::app::top {
@@ -29,8 +30,9 @@ class SampleThread {
   SampleThread(const SampleThread&) = delete;
   SampleThread& operator=(const SampleThread&) = delete;
 
-  /// Waits at most `patience` for a sample, then gives what has come. Throws what ended the sampling.
-  News take(std::chrono::milliseconds patience = {});
+  void wait_for_first_sample(std::chrono::milliseconds patience) const { ticker_.wait_for_first_step(patience); }
+  /// What has come since the last call. Throws what ended the sampling.
+  News take();
   /// `wake` is called on the sampling thread whenever there is something to take.
   void on_news(std::function<void()> wake);
   void steer(bool paused, bool with_facts);
@@ -38,6 +40,7 @@ class SampleThread {
  private:
   struct Shared;
   std::shared_ptr<Shared> shared_;
+  platform::Ticker ticker_;
 };
 
 }  // namespace gpuscope::app::top

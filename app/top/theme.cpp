@@ -3,6 +3,8 @@
 #include <array>
 #include <string_view>
 
+#include "view/style.hpp"
+
 namespace gpuscope::app::top {
 namespace {
 
@@ -48,10 +50,11 @@ void append_pen(std::string& output, Pen pen, Theme theme) {
 }
 
 char ascii_stand_in(char32_t character) {
-  constexpr std::u32string_view drawn = U"─│╭╮╰╯▁▂▃▄▅▆▇█■·…°›←→↑↓▲▼≥×";
-  constexpr std::string_view ascii = "-|++++_..-==###.~ ><>^v^v>x";
+  constexpr std::u32string_view drawn = U"─│╭╮╰╯■·…°›←→↑↓▲▼≥×";
+  constexpr std::string_view ascii = "-|++++#.~ ><>^v^v>x";
   static_assert(drawn.size() == ascii.size());
   if (character < 0x7F) return static_cast<char>(character);
+  if (character - lowest_block < ascii_blocks.size()) return ascii_blocks[character - lowest_block];
   const std::size_t place = drawn.find(character);
   return place == std::u32string_view::npos ? '?' : ascii[place];
 }

@@ -94,7 +94,7 @@ cuda::Compilation KernelBinaries::build(const Recipe& recipe) const {
   return compilation;
 }
 
-void KernelBinaries::work() {
+void KernelBinaries::work() try {
   std::unique_lock lock(mutex_);
   for (;;) {
     changed_.wait(lock, [&] {
@@ -122,6 +122,9 @@ void KernelBinaries::work() {
     compiled_ += nvrtc_ ? 1 : 0;
     changed_.notify_all();
   }
+} catch (...) {
+  const std::lock_guard lock(mutex_);
+  failure_ = std::current_exception();
 }
 
 const KernelBinary* KernelBinaries::wait_for(std::size_t configuration, const std::function<bool()>& cancelled) {
@@ -139,6 +142,7 @@ const KernelBinary* KernelBinaries::wait_for(std::size_t configuration, const st
       changed_.notify_all();
     }
     if (found != slots_.end() && found->second.ready) return &found->second.binary;
+    if (failure_) std::rethrow_exception(failure_);
     if (cancelled()) return nullptr;
     changed_.wait_for(lock, std::chrono::milliseconds(50));
   }

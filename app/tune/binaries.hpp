@@ -1,6 +1,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <exception>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -60,6 +61,7 @@ class KernelBinaries : public std::enable_shared_from_this<KernelBinaries> {
   std::size_t last_wanted_ = 0;
   std::size_t compiled_ = 0;
   bool stopping_ = false;
+  std::exception_ptr failure_;  ///< What ended a compiling thread, such as a lack of memory.
 };
 
 }  // namespace gpuscope::app

@@ -42,9 +42,7 @@ class TuneSummary {
 
  private:
   void add(std::string_view label, const std::string& line, Tone tone = Tone::heading) {
-    const std::size_t width = std::max<std::size_t>(style_.columns, 40) - tune_label_width;
-    text_ +=
-        pad(style_.paint(tone, label), tune_label_width) + wrap(line, width, std::string(tune_label_width, ' ')) + "\n";
+    text_ += labelled_text(style_.paint(tone, label), line, tune_label_width, style_.columns);
   }
 
   void add_heading() {

@@ -27,7 +27,10 @@ WorkerProcess::WorkerProcess(const std::string& uuid) : child_(worker_options(uu
 void WorkerProcess::dismiss(std::unique_ptr<WorkerProcess> worker) {
   if (!worker) return;
   worker->child_.kill();
-  platform::start_in_background([dying = worker.release()] { delete dying; });
+  try {
+    platform::start_in_background([dying = std::shared_ptr(std::move(worker))] {});
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): without a thread, it has been waited for here
+  }
 }
 
 void WorkerProcess::report_fault(const std::string& cause) const {

@@ -61,6 +61,11 @@ std::string wrap(std::string_view text, std::size_t width, std::string_view inde
   return wrapped;
 }
 
+std::string labelled_text(std::string_view label, std::string_view text, std::size_t margin, std::size_t columns) {
+  const std::size_t width = std::max<std::size_t>(columns, 40) - margin;
+  return pad(label, margin - 1) + ' ' + wrap(text, width, std::string(margin, ' ')) + '\n';
+}
+
 Table::Table(std::vector<Align> columns, std::size_t gap)
     : alignments_(std::move(columns)), widths_(alignments_.size()), gap_(gap) {}
 

@@ -14,6 +14,8 @@ enum class Align : std::uint8_t { left, right };
 std::string pad(std::string_view text, std::size_t width, Align align = Align::left);
 /// Breaks at blanks, at line ends and between wide characters. Lines after the first start with `indent`.
 std::string wrap(std::string_view text, std::size_t width, std::string_view indent = "");
+/// A line with `label` in a margin and `text` wrapped beside it, `columns` wide in all (but at least 40).
+std::string labelled_text(std::string_view label, std::string_view text, std::size_t margin, std::size_t columns);
 
 /// Columns as wide as their widest cell. The last cell of a short row runs on, and widens nothing.
 class Table {

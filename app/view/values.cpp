@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "snapshot/readings.hpp"
+#include "snapshot/selection.hpp"
 #include "support/strings.hpp"
 #include "view/language.hpp"
 
@@ -54,6 +55,16 @@ std::string quantity_text(double value, Unit unit) {
   return format_text("{}", value);
 }
 
+std::string bytes_cell(const Reading<std::uint64_t>& bytes) { return bytes ? bytes_text(*bytes) : "-"; }
+std::string percent_cell(const Reading<double>& percent) { return percent ? percent_text(*percent) : "-"; }
+
+std::string counted(std::uint64_t count, std::string_view singular, std::string_view plural) {
+  std::string number = count == 0 ? "no" : std::to_string(count);
+  for (std::size_t end = number.size(); end > 3; end -= 3) number.insert(end - 3, ",");
+  if (count == 1) return format_text("1 {}", singular);
+  return plural.empty() ? format_text("{} {}s", number, singular) : format_text("{} {}", number, plural);
+}
+
 std::string_view reason_text(Reason reason) {
   switch (reason) {
     case Reason::none: return "";
@@ -97,7 +108,11 @@ std::string throttle_text(ThrottleReasons reasons) {
   return words.empty() ? std::string(tr("nothing")) : join(words, ", ");
 }
 
-std::string reading_text(const Gpu& gpu, Metric metric) {
+std::string bound_mark(const Gpu& gpu, Metric metric, const Style& style) {
+  return std::string(gpu.lower_bounds.contains(metric) && number_of(gpu, metric) ? style.at_least() : "");
+}
+
+std::string reading_text(const Gpu& gpu, Metric metric, const Style& style) {
   std::string text(reason_text(reason_of(gpu, metric)));
   visit_reading(gpu, metric, [&]<class T>(const Reading<T>& reading) {
     if (!reading) return;
@@ -108,8 +123,7 @@ std::string reading_text(const Gpu& gpu, Metric metric) {
     } else if constexpr (std::is_same_v<T, bool>) {
       text = *reading ? tr("yes") : tr("no");
     } else {
-      const std::string_view bound = gpu.lower_bounds.contains(metric) ? ">=" : "";
-      text = std::string(bound) + quantity_text(static_cast<double>(*reading), describe(metric).unit);
+      text = bound_mark(gpu, metric, style) + quantity_text(static_cast<double>(*reading), describe(metric).unit);
     }
   });
   return text;
@@ -122,6 +136,37 @@ std::string_view short_gpu_name(std::string_view name) {
       name.remove_prefix(word.size());
   }
   return name;
+}
+
+Reading<std::string> long_bus_id(const Gpu& gpu) {
+  const Reading<PciAddress> at = pci_address_of(gpu);
+  if (!at) return at.reason();
+  return format_text("{:08X}:{:02X}:{:02X}.{:X}", at->domain, at->bus, at->device, at->function);
+}
+
+std::string command_text(const Process& process) {
+  if (process.command) return *process.command;
+  if (process.name) return *process.name;
+  return format_text("({})", reason_text(process.foreign_pid ? Reason::foreign_pid : process.name.reason()));
+}
+
+std::string job_text(const Process& process) {
+  constexpr std::size_t short_id = 12;
+  return process.slurm_job.empty() ? process.container_id.substr(0, short_id) : "slurm " + process.slurm_job;
+}
+
+std::string place_text(const Gpu& gpu, const Process& process) {
+  if (gpu.instances && !process.instance_uuid.empty()) {
+    for (const Instance& instance : *gpu.instances) {
+      if (instance.uuid == process.instance_uuid) return format_text("{}.{}", gpu.index, instance.index);
+    }
+  }
+  return std::to_string(gpu.index);
+}
+
+std::uint64_t unexplained_bytes(const Gpu& gpu) {
+  const std::uint64_t bytes = gpu.unattributed_memory_bytes.value_or(0);
+  return bytes >= std::uint64_t{128} << 20U ? bytes : 0;
 }
 
 }  // namespace gpuscope::app

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "view/style.hpp"
+
 // Values in words and units for people, in the chosen language.
 namespace gpuscope::app {
 
@@ -15,14 +17,33 @@ std::string percent_text(double percent);
 /// "850 ms", "12.3 s", "4 min 5 s", "3 h 2 min", "2 d 4 h".
 std::string seconds_text(double seconds);
 std::string quantity_text(double value, Unit unit);
+/// For a table: "-" where there is no value.
+std::string bytes_cell(const Reading<std::uint64_t>& bytes);
+std::string percent_cell(const Reading<double>& percent);
+/// "no faults", "1 fault", "3,600 faults". In English only. The plural is the singular and "s", unless it is given.
+std::string counted(std::uint64_t count, std::string_view singular, std::string_view plural = {});
 
 std::string_view reason_text(Reason reason);
 std::string_view state_text(State state);
 /// "power cap, heat (hardware)", or "nothing".
 std::string throttle_text(ThrottleReasons reasons);
 /// Any metric with its unit, or the reason why it has no value.
-std::string reading_text(const Gpu& gpu, Metric metric);
+std::string reading_text(const Gpu& gpu, Metric metric, const Style& style = {});
+/// What goes before a reading: the style's mark if it is a lower bound, otherwise nothing.
+std::string bound_mark(const Gpu& gpu, Metric metric, const Style& style = {});
 /// A name without the vendor and brand words that waste a narrow column: "RTX 4090".
 std::string_view short_gpu_name(std::string_view name);
+
+/// "00000000:3B:00.0", as nvidia-smi and dcgm-exporter write a PCI address.
+Reading<std::string> long_bus_id(const Gpu& gpu);
+
+/// The command line, else the name, else why there is neither.
+std::string command_text(const Process& process);
+/// "slurm 4711", a container's short id, or nothing.
+std::string job_text(const Process& process);
+/// "0", or "0.2" for a process on a MIG instance.
+std::string place_text(const Gpu& gpu, const Process& process);
+/// Used memory that no visible process holds. 0 where it is so little that it is the driver's own bookkeeping.
+std::uint64_t unexplained_bytes(const Gpu& gpu);
 
 }  // namespace gpuscope::app

@@ -85,15 +85,17 @@ void follow_list(const GpuList& gpus, std::string_view list, Visibility& visibil
   }
 }
 
-/// Once any instance is visible, whole GPUs are not. Before driver 570 a program saw a single instance.
+/// Once any instance is visible, whole GPUs are not.
 void apply_mig_rules(const GpuList& gpus, std::vector<VisibleDevice>& devices) {
   const auto is_whole = [](const VisibleDevice& device) { return device.instance_uuid.empty(); };
   if (std::all_of(devices.begin(), devices.end(), is_whole)) return;
   std::erase_if(devices, is_whole);
-  if (leading_number(gpus.front()->driver_version.value_or("")) < 570U) devices.resize(1);
+  if (!shows_several_instances(*gpus.front())) devices.resize(1);
 }
 
 }  // namespace
+
+bool shows_several_instances(const Gpu& gpu) { return leading_number(gpu.driver_version.value_or("")) >= 570U; }
 
 VisibilitySettings VisibilitySettings::from_environment() {
   return {platform::environment("CUDA_VISIBLE_DEVICES"), platform::environment("CUDA_DEVICE_ORDER")};

@@ -49,6 +49,9 @@ struct Visibility {
   std::optional<int> ordinal_of(int gpu_index) const;
 };
 
+/// Before driver 570, a program sees only one MIG instance.
+bool shows_several_instances(const Gpu& gpu);
+
 /// `snapshot` must hold all the GPUs, and `Metric::instances` if MIG is to count. Lost GPUs have no ordinal.
 Visibility visible_devices(const Snapshot& snapshot, const VisibilitySettings& settings);
 

@@ -5,11 +5,11 @@
 
 #include "monitor/latest_load.hpp"
 #include "platform/threads.hpp"
+#include "platform/ticker.hpp"
 #include "snapshot/forked.hpp"
 #include "snapshot/frame_loop_metrics.hpp"
 #include "support/pimpl.hpp"
 #include "support/quantities.hpp"
-#include "support/timestamps.hpp"
 #include "support/unicode.hpp"
 
 namespace gpuscope {
@@ -44,27 +44,16 @@ struct Sampler::Impl {
     for (LatestLoad& load : loads) load.post(absent_load(Reason::not_supported));
     publish(system.sample());
     first = latest;
-    thread = platform::start_quiet_thread([this] { poll(); });
+    ticker.emplace(interval, [this] { return step(); });
   }
 
-  ~Impl() {
-    {
-      const std::lock_guard lock(mutex);
-      stopping = true;
-    }
-    stop_requested.notify_all();
-    thread.join();
-  }
-
-  void poll() {
-    for (auto tick = std::chrono::steady_clock::now(); !system.finished();) {
-      tick = next_tick(tick, interval);
-      {
-        std::unique_lock lock(mutex);
-        if (stop_requested.wait_until(lock, tick, [&] { return stopping; })) return;
-      }
+  platform::Ticker::Wait step() {
+    if (system.finished()) return std::nullopt;
+    try {
       publish(sample_or_explain());
+    } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the last sample stays until there is memory
     }
+    return interval;
   }
 
   /// Only a recording that turns bad half way, or a lack of memory, can throw here.
@@ -115,11 +104,9 @@ struct Sampler::Impl {
   std::shared_ptr<const Snapshot> first;
   std::mutex mutex;
   std::condition_variable published;
-  std::condition_variable stop_requested;
   std::shared_ptr<const Snapshot> latest;
-  bool stopping = false;
-  std::thread thread;
   Impl* abandoned_before = nullptr;
+  std::optional<platform::Ticker> ticker;  // Last, so that it stops before the rest is destroyed.
 };
 
 Sampler::Sampler(std::chrono::milliseconds interval) : Sampler(interval, frame_loop_options()) {}

@@ -8,14 +8,14 @@ namespace gpuscope {
 SourceSearch::SourceSearch(sources::Source source) : source_(source) { begin(); }
 
 void SourceSearch::begin() {
-  auto result = std::make_shared<sources::Discovery>();
+  auto result = std::make_shared<Result>();
   result_ = result.get();
   next_try_.reset();
-  worker_.emplace(std::move(result)).start([source = source_, found = result_] {
+  worker_.emplace(std::move(result)).start([source = source_, result = result_] {
     try {
-      *found = source.discover();
-    } catch (const std::exception& error) {
-      found->problems.push_back({std::string(source.name), "source_failed", plain_text(error.what())});
+      result->found = source.discover();
+    } catch (const std::exception&) {
+      result->failure = std::current_exception();  // Describing it here could run out of memory, and throw again.
     }
   });
 }
@@ -25,7 +25,12 @@ std::vector<sources::FoundDevice> SourceSearch::take_devices() {
   if (next_try_ && std::chrono::steady_clock::now() >= *next_try_) begin();
   if (!worker_ || worker_->busy()) return {};
 
-  sources::Discovery found = std::move(*result_);
+  sources::Discovery found = std::move(result_->found);
+  try {
+    if (result_->failure) std::rethrow_exception(result_->failure);
+  } catch (const std::exception& error) {
+    found.problems.push_back({std::string(source_.name), "source_failed", plain_text(error.what())});
+  }
   worker_.reset();
   ever_ended_ = true;
   problems_ = std::move(found.problems);

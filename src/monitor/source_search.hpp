@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <exception>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -25,10 +26,15 @@ class SourceSearch {
   void finish(Worker::Deadline deadline);
 
  private:
+  struct Result {
+    sources::Discovery found;
+    std::exception_ptr failure;
+  };
+
   void begin();
 
   sources::Source source_;
-  sources::Discovery* result_ = nullptr;  ///< Owned by the worker, and touched here only while that is idle.
+  Result* result_ = nullptr;  ///< Owned by the worker, and touched here only while that is idle.
   std::optional<Worker> worker_;
   bool ever_ended_ = false;
   std::optional<Worker::Deadline> next_try_;

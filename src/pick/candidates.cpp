@@ -6,14 +6,12 @@
 #include <tuple>
 
 #include "support/format.hpp"
-#include "support/strings.hpp"
 #include "support/unicode.hpp"
 
 namespace gpuscope::picking {
 namespace {
 
 constexpr double default_max_busy = 10;
-constexpr int first_driver_with_several_instances = 570;
 
 /// A laptop's GPU is left unread precisely because nothing uses it.
 bool left_idle(Reason reason) { return reason == Reason::asleep || reason == Reason::resting; }
@@ -77,8 +75,7 @@ std::string present_objection(const Candidate& candidate, const Gpu& gpu, const 
 }
 
 std::string exclusion_group(const Gpu& gpu, const Instance& instance) {
-  const std::string driver = gpu.driver_version.value_or("");
-  if (to_integer<int>(driver.substr(0, driver.find('.'))) < first_driver_with_several_instances) return "any instance";
+  if (!cuda::shows_several_instances(gpu)) return "any instance";
   return format_text("{}/{}", gpu.id, instance.gpu_instance_id.value_or(0));
 }
 

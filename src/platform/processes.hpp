@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <gpuscope/reading.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,8 @@ std::uint32_t own_pid();
 std::string own_user();
 std::vector<std::uint32_t> list_pids(const std::string& root);
 Reading<ProcessStatus> process_status(const std::string& root, std::uint32_t pid);
+/// True for `ancestor` itself too. Nothing where the process has ended, and false where its parents cannot be read.
+std::optional<bool> descends_from(const std::string& root, std::uint32_t pid, std::uint32_t ancestor);
 ProcessOrigin process_origin(const std::string& root, std::uint32_t pid);
 /// Never an empty list.
 Reading<std::vector<std::string>> process_arguments(const std::string& root, std::uint32_t pid);

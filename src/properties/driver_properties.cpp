@@ -1,10 +1,7 @@
-#include <future>
-#include <memory>
-
 #include "catalog/table.hpp"
 #include "cuda/driver.hpp"
 #include "embedded/cuda_attributes_tsv.hpp"
-#include "platform/threads.hpp"
+#include "platform/in_time.hpp"
 #include "properties/properties.hpp"
 #include "support/strings.hpp"
 
@@ -69,14 +66,9 @@ DriverAnswers ask_driver() {
 }  // namespace
 
 std::function<DriverAnswers()> start_asking_driver(std::chrono::milliseconds patience) {
-  const auto deadline = std::chrono::steady_clock::now() + patience;
-  const auto task = std::make_shared<std::packaged_task<DriverAnswers()>>(ask_driver);
-  const std::shared_future<DriverAnswers> answers = task->get_future();
-  // A driver call cannot be cancelled, so a thread that hangs is left behind.
-  platform::start_in_background([task] { (*task)(); });
-  return [answers, deadline] {
-    if (answers.wait_until(deadline) == std::future_status::ready) return answers.get();
-    return DriverAnswers{.problem = Problem{"cuda", "timed_out", "The CUDA driver did not answer in time."}};
+  return [answers = platform::start_with_deadline(patience, ask_driver)] {
+    return answers().value_or(
+        DriverAnswers{.problem = Problem{"cuda", "timed_out", "The CUDA driver did not answer in time."}});
   };
 }
 

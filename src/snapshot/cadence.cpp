@@ -5,7 +5,7 @@
 namespace gpuscope::recording {
 namespace {
 
-/// A loaded machine delays a fast sampler by many intervals, and a slow one by few.
+/// Ten usual steps, since a loaded machine can delay a sampler that much; but at least 2 s, and less for slow samplers.
 double longest_joined_step(double usual) { return std::max(2.0, std::min(10 * usual, 2.5 * usual + 30)); }
 
 }  // namespace
@@ -20,8 +20,8 @@ Step Cadence::advance(const Snapshot& snapshot) {
   step.same_run = started_ && snapshot.run_id == run_id_ && seconds >= 0 && seconds < a_year;
   if (step.same_run) {
     step.joined = steps_ == 0 || seconds <= longest_joined_step(usual_seconds());
-    step.seconds = step.joined ? seconds : 0;
-    // Gaps are learnt from too: a sampler that slows down for good is soon believed.
+    (step.joined ? step.seconds : step.gap_seconds) = seconds;
+    // Gaps count towards the usual step too, so that a sampler that has slowed down stops being reported as gaps.
     if (seconds > 0) latest_[steps_++ % latest_.size()] = seconds;
   } else {
     run_id_ = snapshot.run_id;

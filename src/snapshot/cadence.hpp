@@ -9,12 +9,13 @@ namespace gpuscope::recording {
 
 /// What lies between a sample and the one before it.
 struct Step {
-  bool same_run = false;  ///< Counters can be compared.
-  bool joined = false;    ///< No gap: readings stand for the time between.
-  double seconds = 0;     ///< 0 unless joined.
+  bool same_run = false;   ///< Counters can be compared.
+  bool joined = false;     ///< No gap: readings stand for the time between.
+  double seconds = 0;      ///< 0 unless joined.
+  double gap_seconds = 0;  ///< The length of a gap within one run.
 };
 
-/// Tells gaps from the usual time between samples, which it learns as they come.
+/// The one rule for what is a gap: a new run, or a pause far longer than the recent time between samples.
 class Cadence {
  public:
   Step advance(const Snapshot& snapshot);

@@ -9,7 +9,7 @@
 namespace gpuscope {
 namespace {
 
-/// Eight digits are the first group of a UUID.
+/// Eight digits or more are no index: they could be the first group of a UUID.
 std::optional<int> as_index(std::string_view name) { return name.size() < 8 ? to_integer<int>(name) : std::nullopt; }
 
 bool has_uuid_prefix(const Gpu& gpu, const std::string& prefix) {
@@ -48,9 +48,7 @@ const Gpu* could_be_named(const std::vector<Gpu>& gpus, std::string_view selecto
   return found == gpus.end() ? nullptr : &*found;
 }
 
-}  // namespace
-
-std::optional<std::string> normal_pci_address(std::string_view text) {
+std::optional<PciAddress> parse_pci_address(std::string_view text) {
   const std::size_t dot = text.find('.');
   const std::vector<std::string_view> parts = split(text.substr(0, dot), ':');
   if (parts.size() < 2 || parts.size() > 3) return std::nullopt;
@@ -59,7 +57,21 @@ std::optional<std::string> normal_pci_address(std::string_view text) {
   const auto device = to_integer<std::uint8_t>(parts.back(), 16);
   const auto function = to_integer<std::uint8_t>(dot == std::string_view::npos ? "0" : text.substr(dot + 1), 16);
   if (!domain || !bus || !device || !function) return std::nullopt;
-  return format_text("{:04x}:{:02x}:{:02x}.{:x}", *domain, *bus, *device, *function);
+  return PciAddress{*domain, *bus, *device, *function};
+}
+
+}  // namespace
+
+Reading<PciAddress> pci_address_of(const Gpu& gpu) {
+  if (!gpu.pci_bus_id) return gpu.pci_bus_id.reason();
+  const std::optional<PciAddress> address = parse_pci_address(*gpu.pci_bus_id);
+  return address ? Reading<PciAddress>(*address) : Reason::driver_error;
+}
+
+std::optional<std::string> normal_pci_address(std::string_view text) {
+  const std::optional<PciAddress> at = parse_pci_address(text);
+  if (!at) return std::nullopt;
+  return format_text("{:04x}:{:02x}:{:02x}.{:x}", at->domain, at->bus, at->device, at->function);
 }
 
 bool Selection::contains(int index) const { return std::find(indices.begin(), indices.end(), index) != indices.end(); }

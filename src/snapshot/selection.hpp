@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <gpuscope/snapshot.hpp>
 #include <optional>
 #include <string>
@@ -8,6 +9,14 @@
 
 namespace gpuscope {
 
+struct PciAddress {
+  std::uint32_t domain = 0;
+  std::uint32_t bus = 0;
+  std::uint32_t device = 0;
+  std::uint32_t function = 0;
+};
+
+Reading<PciAddress> pci_address_of(const Gpu& gpu);
 /// "0000:3b:00.0", from any of the ways to write it: "3B:00.0", "00000000:3B:00.0", "3b:00".
 std::optional<std::string> normal_pci_address(std::string_view text);
 

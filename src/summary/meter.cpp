@@ -1,14 +1,11 @@
-#include <condition_variable>
-#include <exception>
 #include <gpuscope/summary.hpp>
-#include <mutex>
 
 #include "platform/processes.hpp"
 #include "platform/threads.hpp"
+#include "platform/ticker.hpp"
 #include "summary/own_share.hpp"
 #include "support/pimpl.hpp"
 #include "support/quantities.hpp"
-#include "support/timestamps.hpp"
 
 namespace gpuscope {
 
@@ -34,28 +31,10 @@ struct Meter::Impl {
 
   void sample_with_energy() { sample(options.system.metrics | MetricSet{Metric::energy_joules}); }
 
-  bool sleep_until(Clock::time_point tick) {
-    std::unique_lock lock(mutex);
-    return !wake.wait_until(lock, tick, [&] { return stopping; });
-  }
-
-  void keep_sampling() {
-    try {
-      for (auto tick = start; !system.finished() && sleep_until(tick = next_tick(tick, options.interval));) {
-        sample(options.system.metrics);
-      }
-    } catch (...) {
-      failure = std::current_exception();
-    }
-  }
-
-  void stop() {
-    {
-      const std::lock_guard lock(mutex);
-      stopping = true;
-    }
-    wake.notify_one();
-    if (thread.joinable()) thread.join();
+  platform::Ticker::Wait step() {
+    if (system.finished()) return std::nullopt;
+    sample(options.system.metrics);
+    return options.interval;
   }
 
   MeterOptions options;
@@ -63,15 +42,10 @@ struct Meter::Impl {
   Summarizer summarizer;
   recording::OwnShare own;
   Clock::time_point start;
-  std::exception_ptr failure;
   std::optional<Summary> result;
-
   platform::ForkWatch fork_watch;
-  std::mutex mutex;
-  std::condition_variable wake;
-  bool stopping = false;
-  std::thread thread;
   Impl* abandoned_before = nullptr;
+  std::optional<platform::Ticker> ticker;  // Last, so that it stops before the rest is destroyed.
 };
 
 Meter::Meter() : Meter(MeterOptions{}) {}
@@ -81,17 +55,12 @@ Meter::Meter(MeterOptions options) {
   impl_ = std::make_unique<Impl>(std::move(options));
   impl_->sample_with_energy();
   impl_->start = Impl::Clock::now();
-  impl_->thread = platform::start_quiet_thread([impl = impl_.get()] { impl->keep_sampling(); });
+  impl_->ticker.emplace(impl_->options.interval, [impl = impl_.get()] { return impl->step(); });
 }
 
 Meter::~Meter() {
-  if (!impl_) return;
-  if (impl_->fork_watch.forked()) {
-    // Its thread stayed in the parent, perhaps in the middle of changing any of this.
-    abandon(std::move(impl_));
-  } else {
-    impl_->stop();
-  }
+  // Its thread stayed in the parent, perhaps in the middle of changing the state.
+  if (impl_ && impl_->fork_watch.forked()) abandon(std::move(impl_));
 }
 
 Meter::Meter(Meter&& other) noexcept = default;
@@ -110,8 +79,8 @@ Summary Meter::finish() {
   }
   if (impl_->result) return *impl_->result;
   const auto elapsed = Impl::Clock::now() - impl_->start;
-  impl_->stop();
-  if (impl_->failure) std::rethrow_exception(impl_->failure);
+  impl_->ticker->stop();
+  impl_->ticker->check();
   if (!impl_->system.finished()) impl_->sample_with_energy();
 
   summary = impl_->summarizer.summary();

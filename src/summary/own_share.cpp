@@ -9,23 +9,23 @@ namespace gpuscope::recording {
 OwnShare::OwnShare(std::uint32_t root_pid) : root_pid_(root_pid), system_root_(platform::system_root()) {}
 
 void OwnShare::add(const Snapshot& snapshot) {
-  Verdicts verdicts;
+  Owners owners;
   for (const Gpu& gpu : snapshot.gpus) {
     Share& share = shares_[gpu.id];
     // A recording's pids are those of another machine or another day.
     const Reason why_none = snapshot.replay ? Reason::foreign_pid : gpu.processes.reason();
     if (why_none == Reason::none) {
-      add_processes(*gpu.processes, share, verdicts);
+      add_processes(*gpu.processes, share, owners);
     } else {
       keep_peak(share.peak_bytes, {why_none});
       keep_peak(share.others, {why_none});
     }
   }
-  verdicts_ = std::move(verdicts);
+  owners_ = std::move(owners);
   started_ = true;
 }
 
-void OwnShare::add_processes(const std::vector<Process>& processes, Share& share, Verdicts& verdicts) const {
+void OwnShare::add_processes(const std::vector<Process>& processes, Share& share, Owners& owners) const {
   std::uint64_t own_bytes = 0;
   std::uint64_t others = 0;
   for (const Process& process : processes) {
@@ -35,10 +35,10 @@ void OwnShare::add_processes(const std::vector<Process>& processes, Share& share
       others += share.foreign_at_start.count(process.pid);
       continue;
     }
-    const std::optional<Verdict> verdict = judge(process.pid);
-    if (!verdict) continue;
-    verdicts[process.pid] = *verdict;
-    if (!verdict->own) {
+    const std::optional<Owner> owner = owner_of(process.pid);
+    if (!owner) continue;
+    owners[process.pid] = *owner;
+    if (!owner->own) {
       ++others;
     } else if (process.memory_bytes) {
       own_bytes += *process.memory_bytes;
@@ -51,25 +51,14 @@ void OwnShare::add_processes(const std::vector<Process>& processes, Share& share
   keep_peak(share.others, {others});
 }
 
-std::optional<OwnShare::Verdict> OwnShare::judge(std::uint32_t pid) const {
-  if (pid == root_pid_) return Verdict{0, true};
-  Reading<platform::ProcessStatus> status = platform::process_status(system_root_, pid);
-  // A verdict outlasts the parents that it came from.
-  const auto known = verdicts_.find(pid);
-  if (known != verdicts_.end() && (!status || status->start_time == known->second.start_time)) return known->second;
-  if (!status) return status.reason() == Reason::ended ? std::nullopt : std::optional(Verdict{});
-
-  Verdict verdict{status->start_time, false};
-  constexpr int most_generations = 256;
-  for (int generation = 0; generation < most_generations && status->parent != 0; ++generation) {
-    const Reading<platform::ProcessStatus> parent = platform::process_status(system_root_, status->parent);
-    // Windows keeps the pid of a dead parent, which a younger process may have taken.
-    if (parent && parent->start_time > status->start_time) break;
-    verdict.own = status->parent == root_pid_;
-    if (verdict.own || !parent) break;
-    status = parent;
-  }
-  return verdict;
+std::optional<OwnShare::Owner> OwnShare::owner_of(std::uint32_t pid) const {
+  const Reading<platform::ProcessStatus> status = platform::process_status(system_root_, pid);
+  // Keep the earlier answer: once a parent has ended, the chain of parents no longer leads to the root.
+  const auto known = owners_.find(pid);
+  if (known != owners_.end() && (!status || status->start_time == known->second.start_time)) return known->second;
+  const std::optional<bool> own = platform::descends_from(system_root_, pid, root_pid_);
+  if (!own) return std::nullopt;
+  return Owner{status ? status->start_time : 0, *own};
 }
 
 void OwnShare::complete(GpuSummary& gpu) const {

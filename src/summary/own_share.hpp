@@ -26,20 +26,20 @@ class OwnShare {
     Reason doubt = Reason::none;  ///< Why a peak of 0 might be wrong.
     std::set<std::uint32_t> foreign_at_start;
   };
-  struct Verdict {
-    std::uint64_t start_time = 0;
+  struct Owner {
+    std::uint64_t start_time = 0;  ///< Tells a reused pid from the earlier process.
     bool own = false;
   };
-  using Verdicts = std::map<std::uint32_t, Verdict>;
+  using Owners = std::map<std::uint32_t, Owner>;
 
-  void add_processes(const std::vector<Process>& processes, Share& share, Verdicts& verdicts) const;
+  void add_processes(const std::vector<Process>& processes, Share& share, Owners& owners) const;
   /// Nothing for a process that ended before we could look.
-  std::optional<Verdict> judge(std::uint32_t pid) const;
+  std::optional<Owner> owner_of(std::uint32_t pid) const;
 
   std::uint32_t root_pid_;
   std::string system_root_;
   bool started_ = false;
-  Verdicts verdicts_;
+  Owners owners_;
   std::map<std::string, Share> shares_;
 };
 

@@ -30,6 +30,14 @@ std::string format_timestamp(std::chrono::system_clock::time_point time) {
                      clock.minutes().count(), clock.seconds().count(), clock.subseconds().count());
 }
 
+std::string utc_text(std::chrono::system_clock::time_point time) {
+  return format_timestamp(time).substr(0, 19).replace(10, 1, 1, ' ');
+}
+
+std::string utc_text(double seconds) {
+  return utc_text(std::chrono::system_clock::time_point(std::chrono::seconds(static_cast<std::int64_t>(seconds))));
+}
+
 std::optional<std::chrono::system_clock::time_point> parse_timestamp(std::string_view text) {
   using namespace std::chrono;
   constexpr std::size_t whole_seconds = 19;
@@ -61,6 +69,7 @@ std::optional<std::chrono::system_clock::time_point> parse_timestamp(std::string
 
 std::chrono::steady_clock::time_point next_tick(std::chrono::steady_clock::time_point previous,
                                                 std::chrono::milliseconds interval) {
+  if (interval.count() == 0) return previous;
   const auto passed = (std::chrono::steady_clock::now() - previous) / interval;
   return previous + interval * (std::max<std::int64_t>(passed, 0) + 1);
 }

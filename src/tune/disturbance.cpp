@@ -1,10 +1,9 @@
 #include "tune/disturbance.hpp"
 
-#include <gpuscope/system.hpp>
+#include <system_error>
 
 #include "platform/files.hpp"
 #include "platform/processes.hpp"
-#include "platform/threads.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 
@@ -14,19 +13,6 @@ namespace {
 constexpr std::chrono::milliseconds watch_interval{250};
 constexpr double noticeable_busy_percent = 3;
 
-/// Nothing where the process has ended, as each run of a program under test soon does.
-std::optional<bool> descends_from_us(std::uint32_t pid) {
-  constexpr int deepest_family = 64;
-  const std::string root = platform::system_root();
-  for (int depth = 0; depth < deepest_family && pid != 0; ++depth) {
-    if (pid == platform::own_pid()) return true;
-    const Reading<platform::ProcessStatus> status = platform::process_status(root, pid);
-    if (!status) return depth == 0 && status.reason() == Reason::ended ? std::nullopt : std::optional(false);
-    pid = status->parent;
-  }
-  return false;
-}
-
 bool may_be_working(const Process& process) {
   if (process.busy_percent) return *process.busy_percent >= noticeable_busy_percent;
   return process.compute && process.busy_percent.reason() != Reason::needs_window;
@@ -34,32 +20,27 @@ bool may_be_working(const Process& process) {
 
 }  // namespace
 
-DisturbanceWatch::DisturbanceWatch(std::string gpu)
-    : gpu_(std::move(gpu)), thread_(platform::start_quiet_thread([this] { watch(); })) {}
-
-DisturbanceWatch::~DisturbanceWatch() { stop(); }
-
-void DisturbanceWatch::stop() {
-  {
-    const std::lock_guard lock(mutex_);
-    stopping_ = true;
+DisturbanceWatch::DisturbanceWatch(std::string gpu) : gpu_(std::move(gpu)) {
+  try {
+    ticker_.emplace(std::chrono::milliseconds(0), [this] {
+      look();
+      return watch_interval;
+    });
+  } catch (const std::system_error& error) {
+    failure_ = error.what();
   }
-  wake_.notify_one();
-  if (thread_.joinable()) thread_.join();
 }
 
-void DisturbanceWatch::watch() {
-  Options options;
-  options.metrics = {Metric::throttle_reasons, Metric::processes, Metric::process_busy};
-  if (!gpu_.empty()) options.devices = {gpu_};
-  System system(options);
-  for (bool last = false;;) {
-    const Snapshot snapshot = system.sample();
-    for (const Gpu& gpu : snapshot.gpus) inspect(gpu, snapshot.gpus.size() == 1);
-    if (last) return;
-    std::unique_lock lock(mutex_);
-    last = wake_.wait_for(lock, watch_interval, [this] { return stopping_; });
+void DisturbanceWatch::look() {
+  // Opened at the first look, so that the search does not wait for the driver to start.
+  if (!system_) {
+    Options options;
+    options.metrics = {Metric::throttle_reasons, Metric::processes, Metric::process_busy};
+    if (!gpu_.empty()) options.devices = {gpu_};
+    system_.emplace(options);
   }
+  const Snapshot snapshot = system_->sample();
+  for (const Gpu& gpu : snapshot.gpus) inspect(gpu, snapshot.gpus.size() == 1);
 }
 
 void DisturbanceWatch::inspect(const Gpu& gpu, bool surely_in_use) {
@@ -68,8 +49,9 @@ void DisturbanceWatch::inspect(const Gpu& gpu, bool surely_in_use) {
   int nameless = 0;
   const std::vector<Process> none;
   for (const Process& process : gpu.processes ? *gpu.processes : none) {
+    // Unknown for a process that has ended, as each run of a program under test soon does.
     std::optional<bool> ours;
-    if (!process.foreign_pid) ours = descends_from_us(process.pid);
+    if (!process.foreign_pid) ours = platform::descends_from(platform::system_root(), process.pid, platform::own_pid());
     in_use = in_use || ours.value_or(false);
     if (!may_be_working(process)) continue;
     if (process.foreign_pid) ++nameless;
@@ -84,8 +66,17 @@ void DisturbanceWatch::inspect(const Gpu& gpu, bool surely_in_use) {
 }
 
 std::vector<std::string> DisturbanceWatch::finish() {
-  stop();
+  try {
+    if (ticker_) {
+      ticker_->stop();
+      ticker_->check();
+      look();
+    }
+  } catch (const std::exception& error) {
+    failure_ = error.what();
+  }
   std::vector<std::string> warnings;
+  if (!failure_.empty()) warnings.push_back("throttling and other processes may have gone unnoticed: " + failure_);
   if (!strangers_.empty()) {
     constexpr std::size_t most_named = 4;
     std::vector<std::string> names(strangers_.begin(), strangers_.end());

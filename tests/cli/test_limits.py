@@ -1,6 +1,7 @@
 """Each stated limit is refused by name within 512 MiB and 5 s of CPU. test_serve.py has those of HTTP."""
 
 import os
+import resource
 import shlex
 
 import pytest
@@ -61,3 +62,25 @@ def test_a_large_machine_fits_under_the_cap(gpuscope, line, count):
 def test_a_thread_that_cannot_start_names_the_limits(gpuscope):
     gpuscope.machine("gpu\n" * 256)
     assert "'ulimit -v'" in gpuscope.run(status=2, preexec_fn=capped).stderr
+
+
+@pytest.mark.skipif(SANITIZED, reason="a sanitizer cannot start under a cap")
+@pytest.mark.parametrize(
+    "line",
+    ["tune --block 32 -- true {block}", "run --interval 10ms -- sleep 0.05", "doctor", "info", "top"],
+)
+def test_no_limit_on_address_space_causes_an_abort(gpuscope, line):
+    """As the limit rises, each of the command's threads in turn is the one that cannot start."""
+    # The stand-in drivers would themselves abort for lack of memory.
+    del gpuscope.env["LD_LIBRARY_PATH"]
+
+    def run_under(kib, *words):
+        return gpuscope.run(
+            *words, status=None, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (kib << 10,) * 2)
+        )
+
+    least = next(kib for kib in range(4096, 1 << 20, 512) if run_under(kib, "--version").returncode == 0)
+    results = {kib: run_under(kib, *line.split()) for kib in range(least + 512, least + 16384, 768)}
+    assert {kib: result.stderr for kib, result in results.items() if result.returncode not in (0, 1, 2, 3)} == {}
+    # The limits reach from too little to enough.
+    assert {"ulimit" in result.stdout + result.stderr for result in results.values()} == {True, False}

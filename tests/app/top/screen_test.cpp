@@ -1,11 +1,12 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <gpuscope/summary.hpp>
 
 #include "machines.hpp"
 #include "support/strings.hpp"
 #include "top/graph.hpp"
-#include "top/probe.hpp"
+#include "top/sample_reader.hpp"
 
 namespace gpuscope::app::top {
 namespace {
@@ -93,15 +94,28 @@ TEST(TopScreen, TheSelectedProcessIsScrolledIntoView) {
 
 TEST(TopGraph, ScrollsLeftWithGapsApartFromZeros) {
   Model model;
-  for (const auto& [seconds, busy] : {std::pair{0, 100.0}, {1, 0.1}, {2, 0.0}, {5, 75.0}}) {
+  for (const auto& [seconds, busy] : {std::pair{0, 100.0}, {1, 0.1}, {2, 0.0}, {13, 75.0}}) {
     Sample sample = made_up_sample(1, seconds);
     sample.snapshot.gpus[0].busy_percent = busy;
     model.add(sample);
   }
-  Grid grid(7, 2);
+  Grid grid(15, 2);
   draw_graph(Canvas(grid), model.gpus()[0], model.history, Series::busy);
-  EXPECT_EQ(to_text(grid, true), " █    ▄\n·█▁▁··█\n");
+  EXPECT_EQ(to_text(grid, true), " █            ▄\n·█▁▁··········█\n");
   EXPECT_NE(grid.at(2, 1).pen, grid.at(3, 1).pen);
+}
+
+TEST(TopHistory, HasAGapWhereAReportCountsOne) {
+  for (const auto& [pause, gaps] : {std::pair{6, 0U}, {10, 0U}, {11, 1U}}) {
+    Model model;
+    Summarizer summarizer;
+    for (const int seconds : {1, 2, 3, 3 + pause}) {
+      model.add(made_up_sample(1, seconds));
+      summarizer.add(model.sample.snapshot);
+    }
+    EXPECT_EQ(summarizer.summary().gpus.at(0).gaps, gaps);
+    EXPECT_EQ(model.history.of(model.gpus()[0]).size(), 4 + gaps * (pause - 1));
+  }
 }
 
 TEST(TopHistory, StaysBounded) {

@@ -30,9 +30,9 @@ class ProcessBusyCache {
 };
 
 /// Reads what the screen shows, and no more.
-class Probe {
+class SampleReader {
  public:
-  explicit Probe(Options options);
+  explicit SampleReader(Options options);
 
   static MetricSet metrics();
   /// `with_facts` adds what only the view of one GPU shows.

@@ -1,4 +1,4 @@
-#include "top/probe.hpp"
+#include "top/sample_reader.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -35,17 +35,17 @@ void ProcessBusyCache::apply(Snapshot& snapshot, bool was_read, std::chrono::ste
   }
 }
 
-Probe::Probe(Options options)
+SampleReader::SampleReader(Options options)
     : replays_(options.demo || !options.replay_file.empty()), system_(open_system(std::move(options))) {}
 
-MetricSet Probe::metrics() {
+MetricSet SampleReader::metrics() {
   return MetricSet::defaults() |
          MetricSet{Metric::sm_active_percent, Metric::memory_busy_percent, Metric::core_clock_mhz,
                    Metric::throttle_reasons,  Metric::xid_errors,          Metric::last_xid,
                    Metric::instances,         Metric::process_command,     Metric::unattributed_memory_bytes};
 }
 
-Sample Probe::read(bool with_facts) {
+Sample SampleReader::read(bool with_facts) {
   Sample sample;
   if (replays_) {
     sample.snapshot = system_.sample(metrics().add(Metric::process_busy) | fact_metrics());
@@ -63,7 +63,7 @@ Sample Probe::read(bool with_facts) {
   return sample;
 }
 
-void Probe::read_host(Sample& sample) {
+void SampleReader::read_host(Sample& sample) {
   const std::optional<terminal::CpuTimes> before = std::exchange(cpu_times_, terminal::host_cpu_times());
   if (before && cpu_times_ && cpu_times_->total > before->total) {
     const double busy = static_cast<double>(cpu_times_->busy) - static_cast<double>(before->busy);
