@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cards/pattern.hpp"
+#include "cards/sheet.hpp"
 #include "cards/views.hpp"
 #include "catalog/table.hpp"
 #include "embedded/device_query_txt.hpp"

@@ -1,7 +1,6 @@
-#include "cards/pattern.hpp"
-
 #include <cmath>
 
+#include "cards/sheet.hpp"
 #include "catalog/table.hpp"
 #include "support/strings.hpp"
 #include "view/language.hpp"

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "cards/pattern.hpp"
 #include "catalog/table.hpp"
 #include "embedded/properties_tsv.hpp"
 #include "support/strings.hpp"

@@ -11,6 +11,12 @@
 
 namespace gpuscope::app {
 
+/// Fills a pattern such as "{max_block_x} x {max_block_y}" or "{l2_cache_bytes:bytes}" from a card's JSON. Nothing
+/// where a placeholder has no value. data/README.md lists the formats.
+std::optional<std::string> fill_pattern(std::string_view pattern, const Json& card);
+/// The key of the first placeholder. A row's notes, such as its source, are those of this key.
+std::string_view first_key(std::string_view pattern);
+
 /// A row of data/app/properties.tsv, in English.
 struct PropertyRow {
   std::string_view group;

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "cards/pattern.hpp"
 #include "cards/sheet.hpp"
 #include "cards/views.hpp"
 #include "catalog/table.hpp"

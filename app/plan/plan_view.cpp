@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "launch/allocation.hpp"
+#include "launch/arithmetic.hpp"
 #include "support/strings.hpp"
 #include "view/language.hpp"
 #include "view/layout.hpp"

@@ -7,7 +7,7 @@ namespace gpuscope::c_api {
 namespace {
 
 int status_named(const Json& name) {
-  for (int status = GPUSCOPE_NOT_REQUESTED; status < GPUSCOPE_UNKNOWN; ++status) {
+  for (int status = GPUSCOPE_NOT_REQUESTED; status <= UINT8_MAX; ++status) {
     if (name.as_string() == gpuscope_status_name(status)) return status;
   }
   return GPUSCOPE_UNKNOWN;

@@ -2,7 +2,7 @@
 #include <array>
 #include <gpuscope/launch.hpp>
 
-#include "launch/allocation.hpp"
+#include "launch/arithmetic.hpp"
 
 namespace gpuscope {
 namespace {

@@ -29,7 +29,7 @@ std::string_view leading_word(std::string_view text) {
   return text.substr(0, text.find_first_of(" \t':;,()[]\"\\\x1b"));
 }
 
-// The tools also speak of registers in prose.
+// Tells a figure from prose: warnings mention registers too.
 bool states_registers(std::string_view line, std::string_view tool, std::string_view verb) {
   const std::string_view rest = text_after(text_after(line, tool).value_or(""), verb).value_or("");
   return rest.find(' ') != nowhere && rest.substr(rest.find(' ')).starts_with(" registers");

@@ -1,10 +1,9 @@
-#include "launch/kernel_choice.hpp"
-
 #include <algorithm>
 #include <map>
 #include <tuple>
 
 #include "catalog/versions.hpp"
+#include "launch/compiler_report.hpp"
 
 namespace gpuscope {
 namespace {

@@ -3,7 +3,6 @@
 #include <gpuscope/launch.hpp>
 #include <tuple>
 
-#include "launch/allocation.hpp"
 #include "launch/arithmetic.hpp"
 
 namespace gpuscope {

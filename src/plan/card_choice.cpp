@@ -1,10 +1,9 @@
-#include "plan/card_choice.hpp"
-
 #include <algorithm>
 #include <climits>
 #include <gpuscope/properties.hpp>
 
 #include "cuda/visible_devices.hpp"
+#include "plan/plan.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 #include "support/unicode.hpp"

@@ -1,9 +1,8 @@
-#include "plan/kernel_input.hpp"
-
 #include <algorithm>
 #include <stdexcept>
 
 #include "catalog/versions.hpp"
+#include "plan/plan.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 #include "support/unicode.hpp"

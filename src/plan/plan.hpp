@@ -1,18 +1,55 @@
 #pragma once
 
+#include <gpuscope/catalog.hpp>
 #include <gpuscope/launch.hpp>
+#include <gpuscope/snapshot.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "plan/card_choice.hpp"
-#include "plan/kernel_input.hpp"
+#include "launch/compiler_report.hpp"
 #include "plan/wording.hpp"
 #include "support/json.hpp"
 
 // Whether each kernel's launch runs on a card, and how well it fills it: `gpuscope plan`, and gpuscope_launch_check.
 namespace gpuscope {
+
+struct PlannedCard {
+  std::string name;
+  Limits limits;
+  std::optional<std::uint64_t> sm_count;
+  bool sm_count_is_typical = false;
+  /// Cards with other limits that the user may have meant, each as "name (capability)".
+  std::vector<std::string> alternatives = {};
+};
+
+/// The common chip of a name. Nothing for a card that the tables do not have. It throws as find_model does.
+std::optional<PlannedCard> card_from_catalog(const std::string& query);
+/// Says that the query names no card, and what the user may have meant.
+std::string unknown_card_text(const std::string& query);
+
+/// The first GPU with known limits. Of a live snapshot, those that CUDA sees come first, in its order; that needs all
+/// of the machine's GPUs, sampled with property_metrics().
+std::optional<PlannedCard> card_from_snapshot(const Snapshot& snapshot, bool has_all_gpus);
+
+/// Where kernels are to be read from.
+struct KernelInput {
+  std::optional<std::string> path;  ///< A compiler's log, a source or a binary; "-" is a log on standard input.
+  std::optional<std::string> kernel;
+  std::vector<std::string> include_folders;
+  std::vector<std::string> macros;
+};
+
+struct FoundKernels {
+  CompilerReport report;
+  /// Those that were asked for, as built for the card. None for a binary that holds only PTX.
+  std::vector<ChosenKernel> chosen;
+};
+
+/// Finds nothing without a path. Throws std::invalid_argument for a file with no kernel, or none of that name, and
+/// std::runtime_error where the toolkit that it needs is not installed.
+FoundKernels find_kernels(const KernelInput& input, const Limits& card);
 
 struct PlanRequest {
   KernelInput input;

@@ -2,7 +2,6 @@
 
 #include "fuzz/targets.hpp"
 #include "launch/compiler_report.hpp"
-#include "launch/kernel_choice.hpp"
 #include "support/unicode.hpp"
 
 void fuzz_compiler_report(std::string_view input) {
