@@ -10,6 +10,7 @@
 #include "status/page.hpp"
 #include "summary/summary_json.hpp"
 #include "support/unicode.hpp"
+#include "tune/report_text.hpp"
 #include "view/layout.hpp"
 
 // The Python package prints its results through this command, so that each table is drawn in one place.
@@ -38,6 +39,11 @@ std::string draw_info(const Json& document, const Style& style) {
   return info_text(document, style, false) + problem_lines(document, style);
 }
 
+std::string draw_tune(const Json& document, const Style& style) {
+  const tuning::TuneReport report = tuning::report_from_json(document);
+  return report.found.end == TuneEnd::no_gpu ? problem_lines(document, style) : tune_text(report, style);
+}
+
 struct DocumentKind {
   std::string_view name;
   std::string (*draw)(const Json& document, const Style& style);
@@ -47,6 +53,7 @@ constexpr std::array document_kinds{
     DocumentKind{"summary", draw_summary},
     DocumentKind{"status", draw_status},
     DocumentKind{"info", draw_info},
+    DocumentKind{"tune", draw_tune},
 };
 
 Json read_document() {

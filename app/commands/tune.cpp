@@ -4,40 +4,34 @@
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/unused_options.hpp"
+#include "platform/child_process.hpp"
 #include "platform/files.hpp"
 #include "support/format.hpp"
 #include "terminal/console.hpp"
-#include "tune/session.hpp"
+#include "tune/report_text.hpp"
+#include "tune/tuner.hpp"
+#include "view/progress.hpp"
 
 namespace gpuscope::app {
+
+Command tune_command();
+
 namespace {
 
-void refuse_tune_options(const Arguments& arguments, std::initializer_list<std::string_view> options,
-                         std::string_view why) {
-  for (const std::string_view option : options) {
-    if (arguments.has(option)) throw std::invalid_argument(format_text("{} {}", option, why));
+tuning::TuneRequest read_tune_request(const Arguments& arguments) {
+  if (arguments.has("--replay") || arguments.has("--demo")) {
+    throw std::invalid_argument("--replay and --demo have no GPU to measure on; tune needs a real one");
   }
-}
-
-void check_tune_subject(const Arguments& arguments) {
-  const bool is_program = !arguments.trailing_command.empty();
-  const bool is_example = arguments.has("--example");
-  if (int{is_program} + int{is_example} + int{!arguments.operands.empty()} != 1) {
-    throw std::invalid_argument(
-        "give one thing to tune: a SOURCE with --kernel, a program after --, or --example monte-carlo\n"
-        "'gpuscope tune --help' has examples.");
+  tuning::TuneRequest request{.command = arguments.trailing_command};
+  if (!arguments.operands.empty()) request.source.text = arguments.operands.front();
+  request.search.exhaustive = arguments.has("--exhaustive");
+  // The request ignores the options that are not its own, such as --json.
+  for (const Option& option : options_of(tune_command())) {
+    for (const std::string& value : arguments.texts(option.name)) {
+      tuning::naming_errors(std::string(option.name), [&] { request.set(option.name.substr(2), value); });
+    }
   }
-  refuse_tune_options(arguments, {"--replay", "--demo"}, "has no GPU to measure on; tune needs a real one");
-  if (is_program) {
-    refuse_tune_options(
-        arguments,
-        {"--kernel", "--arg", "--constant", "--dynamic-shared", "--include", "--define", "--compiler-option"},
-        "is for a kernel, not for a finished program");
-  } else {
-    refuse_tune_options(arguments, {"--template", "--time-regex", "--result-regex"},
-                        "is for a finished program, given after --");
-  }
-  if (is_example) refuse_tune_options(arguments, {"--kernel", "--arg", "--per-thread"}, "is set by the example");
+  return request;
 }
 
 /// Output guards the source; these are the other files that a search reads.
@@ -55,7 +49,7 @@ void protect_tune_inputs(const Arguments& arguments) {
   }
 }
 
-int tune_exit_status(const TuneReport& report) {
+int tune_exit_status(const tuning::TuneReport& report) {
   const auto& timings = report.found.timings;
   const bool any_wrong = std::any_of(timings.begin(), timings.end(),
                                      [](const Timing& timing) { return timing.status == TuneStatus::wrong; });
@@ -73,21 +67,31 @@ void write_tune_report(Output& output, const std::string& text) {
   }
 }
 
-int run_tune(const Arguments& given) {
-  check_tune_subject(given);
-  protect_tune_inputs(given);
-  Output output(given);
-  const Arguments arguments = given.has("--example") ? with_monte_carlo_example(given) : given;
-  const TuneJob job = read_tune_job(arguments);
-  try {
-    const TuneReport report =
-        arguments.trailing_command.empty() ? tune_kernel(job, arguments) : tune_program(job, arguments);
-    write_tune_report(output, arguments.has("--json") ? tune_json(report).pretty() : tune_text(report, output.style()));
-    return tune_exit_status(report);
-  } catch (const Failure& failure) {
-    if (arguments.has("--json")) output.write(tune_json_without_gpu(failure.what()).pretty());
-    throw;
-  }
+tuning::TuneReport tune_with_progress(const Arguments& arguments) {
+  ProgressLine line(terminal::is_terminal(terminal::Stream::error), {});
+  const Style style = choose_style(arguments, false);
+  const auto show = [&](const TuneProgress& progress) {
+    if (!line.due()) return;
+    std::string text = progress.finalists > 0 ? format_text("measuring the best {} again", progress.finalists)
+                                              : format_text("{} of {} tried", progress.tried, progress.total);
+    if (progress.best_milliseconds) text += ", best " + milliseconds_figure(*progress.best_milliseconds) + " ms";
+    line.show(text,
+              style.bar(static_cast<double>(progress.tried) / static_cast<double>(progress.total), 16, Tone::plain));
+  };
+  tuning::TuneHost host{
+      .on_start = terminal::catch_stop_requests, .on_progress = show, .should_stop = terminal::stop_requested};
+  if (arguments.trailing_command.empty()) host.worker_program = platform::own_executable_path();
+  return tuning::run_tuning(read_tune_request(arguments), host);
+}
+
+int run_tune(const Arguments& arguments) {
+  protect_tune_inputs(arguments);
+  Output output(arguments);
+  const tuning::TuneReport report = tune_with_progress(arguments);
+  if (arguments.has("--json")) write_tune_report(output, report_json(report).pretty());
+  if (report.found.end == TuneEnd::no_gpu) throw Failure(exit_no_gpu, report.problem);
+  if (!arguments.has("--json")) write_tune_report(output, tune_text(report, output.style()));
+  return tune_exit_status(report);
 }
 
 Option repeatable_tune_option(std::string_view name, std::string_view value, std::string_view help,

@@ -1,5 +1,5 @@
 #include "cli/command.hpp"
-#include "tune/worker.hpp"
+#include "tune/kernel/worker_protocol.hpp"
 
 namespace gpuscope::app {
 
@@ -7,7 +7,7 @@ Command tune_worker_command() {
   return {.name = "tune-worker",
           .topic = Topic::hidden,
           .summary = "The process in which tune runs kernels",
-          .run = [](const Arguments&) { return serve_as_tune_worker(); }};
+          .run = [](const Arguments&) { return tuning::serve_as_worker() ? exit_done : exit_no_gpu; }};
 }
 
 }  // namespace gpuscope::app

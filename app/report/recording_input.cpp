@@ -4,10 +4,12 @@
 
 #include "cli/output.hpp"
 #include "embedded/demo_jsonl.hpp"
-#include "report/progress.hpp"
 #include "snapshot/reader.hpp"
+#include "support/format.hpp"
 #include "support/unicode.hpp"
 #include "terminal/console.hpp"
+#include "view/progress.hpp"
+#include "view/values.hpp"
 
 namespace gpuscope::app::report {
 namespace {
@@ -51,6 +53,11 @@ std::optional<std::string> recording_path(const Arguments& arguments) {
   return paths.empty() ? std::nullopt : std::optional(paths.front());
 }
 
+std::string read_so_far_text(std::uint64_t read, std::uint64_t total) {
+  if (total == 0 || total < read) return "read " + bytes_text(read);
+  return format_text("read {} of {} ({}%)", bytes_text(read), bytes_text(total), 100 * read / total);
+}
+
 }  // namespace
 
 RecordingRead read_recording(const Arguments& arguments, const std::function<void(const Snapshot&)>& take) {
@@ -58,8 +65,9 @@ RecordingRead read_recording(const Arguments& arguments, const std::function<voi
   // Rows that stream to the same terminal would run into the progress line.
   const bool rows_on_terminal =
       arguments.has("--rows") && !arguments.has("--output") && terminal::is_terminal(terminal::Stream::output);
-  ReadProgress progress(path && path != "-" ? platform::regular_file_size(*path) : std::nullopt,
-                        terminal::is_terminal(terminal::Stream::error) && !rows_on_terminal);
+  const std::uint64_t total_bytes = path && path != "-" ? platform::regular_file_size(*path).value_or(0) : 0;
+  ProgressLine progress(terminal::is_terminal(terminal::Stream::error) && !rows_on_terminal,
+                        std::chrono::milliseconds(250));
   recording::Reader reader(path ? LineReader::open(*path) : LineReader::over(embedded::demo_jsonl(), "the demo"),
                            [&](const std::string& warning) {
                              progress.clear();
@@ -70,7 +78,7 @@ RecordingRead read_recording(const Arguments& arguments, const std::function<voi
     snapshot->replay = snapshot->replay || !path;
     selection.apply(*snapshot);
     take(*snapshot);
-    progress.update(reader.lines().bytes_read());
+    if (progress.due()) progress.show(read_so_far_text(reader.lines().bytes_read(), total_bytes));
   }
   selection.require_matches();
   const std::string file = path.value_or("Demo");

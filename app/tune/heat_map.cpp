@@ -3,7 +3,7 @@
 #include <set>
 
 #include "support/format.hpp"
-#include "tune/report.hpp"
+#include "tune/report_text.hpp"
 #include "view/layout.hpp"
 #include "view/width.hpp"
 
@@ -25,13 +25,21 @@ constexpr std::array<HeatBand, 4> heat_bands{{{1.03, Tone::good, "█", "#", "wi
                                               {1.50, Tone::warning, "░", ".", "50 %"},
                                               {0, Tone::bad, " ", " ", ""}}};
 
-std::string heat_cell(const TuneReport& report, std::size_t configuration, const Style& style) {
-  constexpr std::array<std::string_view, 8> failures{"", "wrong", "fault", "hung", "failed", "error", "skip", "-"};
-  const Timing& timing = report.found.timings[configuration];
-  if (timing.status != TuneStatus::ok) {
-    const bool harmless = timing.status == TuneStatus::skipped || timing.status == TuneStatus::not_run;
-    return style.paint(harmless ? Tone::faint : Tone::bad, failures.at(static_cast<std::size_t>(timing.status))) + " ";
+std::string status_cell(TuneStatus status, const Style& style) {
+  switch (status) {
+    case TuneStatus::wrong: return style.paint(Tone::bad, "wrong");
+    case TuneStatus::faulted: return style.paint(Tone::bad, "fault");
+    case TuneStatus::timed_out: return style.paint(Tone::bad, "hung");
+    case TuneStatus::compile_failed: return style.paint(Tone::bad, "error");
+    case TuneStatus::skipped: return style.paint(Tone::faint, "skip");
+    case TuneStatus::not_run: return style.paint(Tone::faint, "-");
+    default: return style.paint(Tone::bad, "failed");
   }
+}
+
+std::string heat_cell(const tuning::TuneReport& report, std::size_t configuration, const Style& style) {
+  const Timing& timing = report.found.timings[configuration];
+  if (timing.status != TuneStatus::ok) return status_cell(timing.status, style) + " ";
   const std::string figure = milliseconds_figure(*timing.milliseconds);
   if (configuration == report.found.best) return style.paint(Tone::accent, figure + "*");
   const double best = *report.found.timings[*report.found.best].milliseconds;
@@ -43,7 +51,7 @@ std::string heat_cell(const TuneReport& report, std::size_t configuration, const
 
 }  // namespace
 
-std::string tune_heat_map(const TuneReport& report, const Style& style) {
+std::string tune_heat_map(const tuning::TuneReport& report, const Style& style) {
   const tuning::Space& space = report.job.space;
   const std::vector<std::size_t> ranking = report.found.ranking();
   std::set<std::size_t> rows;

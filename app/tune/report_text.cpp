@@ -1,10 +1,11 @@
+#include "tune/report_text.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <map>
 
 #include "support/format.hpp"
 #include "support/strings.hpp"
-#include "tune/report.hpp"
 #include "view/layout.hpp"
 #include "view/values.hpp"
 
@@ -19,7 +20,7 @@ int decimals_for(double milliseconds) {
 
 class TuneSummary {
  public:
-  TuneSummary(const TuneReport& report, const Style& style)
+  TuneSummary(const tuning::TuneReport& report, const Style& style)
       : report_(report), found_(report.found), space_(report.job.space), style_(style), ranking_(found_.ranking()) {}
 
   std::string render() {
@@ -49,8 +50,8 @@ class TuneSummary {
     std::string tried = std::to_string(ranking_.size());
     if (ranking_.size() < space_.size()) tried += format_text(" of {}", space_.size());
     text_ += format_text("{}{}: {} configuration{} in {}\n\n", style_.paint(Tone::heading, report_.subject),
-                         report_.gpu_name.empty() ? "" : " on " + report_.gpu_name, tried,
-                         space_.size() == 1 ? "" : "s", seconds_text(report_.seconds));
+                         report_.gpu ? " on " + report_.gpu->name : "", tried, space_.size() == 1 ? "" : "s",
+                         seconds_text(report_.seconds));
     if (found_.end == TuneEnd::finished) return;
     const std::string cause = found_.end == TuneEnd::budget        ? "the budget ran out"
                               : found_.end == TuneEnd::interrupted ? "interrupted"
@@ -108,8 +109,8 @@ class TuneSummary {
   }
 
   void add_check() {
-    if (!found_.reference) return;
-    if (!report_.outputs_compared) return add("Output", "not checked", Tone::warning);
+    if (found_.best && !report_.outputs_compared) add("Output", "not checked", Tone::warning);
+    if (!found_.reference || !report_.outputs_compared) return;
     const SearchOptions& options = report_.job.search;
     std::string how = format_text("compared within {:g}", options.tolerance);
     if (options.check == OutputCheck::automatic) how += " (integers exactly)";
@@ -157,7 +158,7 @@ class TuneSummary {
     return milliseconds_figure(*found_.timings[configuration].milliseconds) + " ms";
   }
 
-  const TuneReport& report_;
+  const tuning::TuneReport& report_;
   const tuning::SearchResult& found_;
   const tuning::Space& space_;
   const Style& style_;
@@ -171,6 +172,8 @@ std::string milliseconds_figure(double milliseconds) {
   return format_text("{:.{}f}", milliseconds, decimals_for(milliseconds));
 }
 
-std::string tune_text(const TuneReport& report, const Style& style) { return TuneSummary(report, style).render(); }
+std::string tune_text(const tuning::TuneReport& report, const Style& style) {
+  return TuneSummary(report, style).render();
+}
 
 }  // namespace gpuscope::app

@@ -1,6 +1,7 @@
-"""How fast `tune` is beside Kernel Tuner, and how near its choice comes to that of an exhaustive search."""
+"""How fast `tune` is, beside Kernel Tuner and from Python, and how near it comes to an exhaustive search."""
 
 import importlib.util
+import json
 import statistics
 import sys
 import time
@@ -20,6 +21,22 @@ SEARCHES = {
     "gravity": "--work 2097152 --block 32,64,128,256,384,512,1024 --param bodies=1,2,4,8,16,24 --per-thread bodies "
     "--arg out:f32[work]=zero --arg f32[work*3]=random --arg i32=work --arg i32=1024",
 }
+
+# Timed from before the import, in a new interpreter, so that nothing is loaded or compiled beforehand.
+FROM_PYTHON = """
+import json, sys, time
+import numpy
+sys.path.insert(0, sys.argv[1])
+start = time.perf_counter()
+import gpuscope
+result = gpuscope.tune(
+    "transport", sys.argv[2], 67108864, [numpy.zeros(1, numpy.uint64), numpy.int32(67108864)],
+    {"histories": [1, 4, 16, 64, 256, 1024, 4096]},
+    block=[32, 64, 128, 256, 384, 512, 768, 1024], per_thread="histories",
+)
+table = str(result)
+print(json.dumps([dict(result), time.perf_counter() - start]))
+"""
 
 
 def label(result: Any) -> str:
@@ -60,9 +77,29 @@ def quality(bench: Bench, kernel: str, seconds: list[float]) -> Iterator[Figure]
     )
 
 
+def from_python(bench: Bench) -> Iterator[Figure]:
+    """The command and Python take turns, so that drift hits both alike."""
+    command, python, timed = [], [], []
+    for _ in range(RUNS):
+        command.append(timed_search(bench, "transport")[1])
+        script = [sys.executable, "-c", FROM_PYTHON, str(bench.build / "python"), str(KERNELS / "transport.cu")]
+        report, seconds = json.loads(output_of(script))
+        python.append(seconds)
+        timed.append(sum(result["status"] == "ok" for result in report["results"]))
+    yield Figure("transport: configurations timed from Python", min(timed), at_least=56)
+    yield Figure(
+        "transport: from Python (import, call and table), over the command",
+        statistics.median(python) / statistics.median(command),
+        "x",
+        at_most=1.3,
+        note=f"{statistics.median(python):.2f} s against {statistics.median(command):.2f} s",
+    )
+
+
 def measure(bench: Bench) -> Iterator[Figure]:
     seconds: list[float] = []
     yield from quality(bench, "transport", seconds)
+    yield from from_python(bench)
     if importlib.util.find_spec("kernel_tuner") is None:
         raise RuntimeError("the peer is missing: pip install kernel_tuner cupy-cuda13x")
     # Its imports are warmed, as our runs are. Its kernels are not: CuPy would keep them, and we compile ours each time.

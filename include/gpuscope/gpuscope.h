@@ -150,6 +150,26 @@ int gpuscope_document_length(const gpuscope_document* document, const char* path
 int gpuscope_document_json(const gpuscope_document* document, const char** json);
 void gpuscope_document_free(gpuscope_document* document);
 
+/* ---- Tuning a kernel or a finished program. A tuning is for one thread at a time. */
+typedef struct gpuscope_tuning gpuscope_tuning;
+int gpuscope_tuning_new(gpuscope_tuning** tuning);
+/* Names and values are the options of `gpuscope tune`, and those that it takes many times are set many times: "kernel",
+ * "work", "block", "param", "arg", "check", "id" and so on. "exhaustive" takes "true" or "false". Besides these,
+ * "source" is the kernel's file, each "command" is the next word of a finished program's command line, and "worker" is
+ * the gpuscope program of this release, in which kernels run (by default the one on PATH). */
+int gpuscope_tuning_set(gpuscope_tuning* tuning, const char* name, const char* value);
+/* Sets what would be read from a file to a copy of `size` bytes. `value` is a name for messages for "source"; a spec
+ * without =VALUE, such as "out:f32[]" or "bytes", for "arg"; and the variable's name for "constant". */
+int gpuscope_tuning_set_data(gpuscope_tuning* tuning, const char* name, const char* value, const void* data,
+                             size_t size);
+/* The document of `gpuscope tune --json`; without a GPU its "end" is "no_gpu". `keep_going` (or NULL) is called on this
+ * thread as the search advances, and many times a second while it waits; 0 ends it with the best so far. `progress`
+ * lives for the call, and has "tried", "total", "finalists" and "best_milliseconds". */
+int gpuscope_tune(gpuscope_tuning* tuning, int (*keep_going)(void* context, const gpuscope_document* progress),
+                  void* context, gpuscope_document** result);
+/* Waits for any compilation that a search left unfinished, so call it before exit(). */
+void gpuscope_tuning_free(gpuscope_tuning* tuning);
+
 #ifdef __cplusplus
 }
 #endif

@@ -9,11 +9,13 @@ from ._jobs import GpuSummary, Measurement, NoFreeGpu, Pick, PickedGpu, Summary,
 from ._native import version
 from ._plan import KernelPlan, Plan, PlannedGpu, PlanWarning, Violation, plan
 from ._record import Problem, Record
+from ._tune import Timing, TuneProgress, TuneResult, tune
 from ._usage import Gpu, Instance, Process, Sampler, Snapshot, System, sample
 
 __version__ = version()
 __all__ = [
     "Card", "Gpu", "GpuSummary", "Instance", "Inventory", "KernelPlan", "Limits", "Measurement", "Model", "NoFreeGpu",
     "Pick", "PickedGpu", "Plan", "PlanWarning", "PlannedGpu", "Problem", "Process", "Record", "Sampler", "Snapshot",
-    "Summary", "System", "UnknownModel", "Violation", "measure", "pick", "plan", "properties", "sample", "spec",
+    "Summary", "System", "Timing", "TuneProgress", "TuneResult", "UnknownModel", "Violation", "measure", "pick", "plan",
+    "properties", "sample", "spec", "tune",
 ]  # fmt: skip

@@ -52,6 +52,9 @@ class Handle:
     def as_result(self) -> object:
         return ctypes.byref(self._pointer)
 
+    def free(self) -> None:
+        self._free()
+
 
 def encoded(text: str) -> bytes:
     if "\0" in text:

@@ -74,7 +74,7 @@ require_python_packages() {
 # NVIDIA's headers, which the tests check our declarations against, come from its own packages on PyPI.
 require_test_packages() {
   require_build_packages libgtest-dev libbenchmark-dev tmux zsh man-db groff-base
-  require_python_packages pytest pytest-xdist GPUtil setuptools nvidia-nvml-dev nvidia-cuda-runtime \
+  require_python_packages pytest pytest-xdist numpy GPUtil setuptools nvidia-nvml-dev nvidia-cuda-runtime \
     nvidia-cuda-cuobjdump
   local headers
   headers=$(echo "$PWD"/build-tools/venv/lib/python*/site-packages/nvidia/cu*/include)

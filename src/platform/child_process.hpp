@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -78,14 +79,14 @@ class ChildProcess {
 
   /// Writes all of `bytes`, and meanwhile reads, so that two full pipes cannot block each other.
   Transfer write(std::string_view bytes, Deadline deadline);
-  void close_input();
   /// Waits for more of its piped output or errors. `closed` once both have ended.
   Transfer read(Deadline deadline);
   /// What has been read so far. Erase what you have used.
   std::string& output() { return output_; }
   std::string& errors() { return errors_; }
-  /// Takes one line off output(), without its end.
-  Transfer read_line(std::string& line, Deadline deadline);
+  /// Reads until it ends, keeping the last `kept_bytes` of each stream, and then ends what it left running in its own
+  /// group. `give_up` is asked many times a second; once that is true there is no status, and it still runs.
+  std::optional<ExitStatus> capture(std::size_t kept_bytes, const std::function<bool()>& give_up);
 
   /// Nothing if it still runs at the deadline. It does not read: drain the pipes first.
   std::optional<ExitStatus> wait(Deadline deadline);
@@ -98,18 +99,6 @@ class ChildProcess {
   std::string output_;
   std::string errors_;
 };
-
-struct FinishedChild {
-  std::optional<ExitStatus> status;  ///< Nothing if it was killed at the deadline.
-  std::string output;
-  std::string errors;
-  bool truncated = false;  ///< The beginning of `output` or `errors` was dropped.
-};
-
-/// Runs a program to its end with no input, keeping the last `most_bytes` of each stream. Errors go with the output
-/// if `options` says so.
-FinishedChild run_and_capture(ChildOptions options, ChildProcess::Deadline deadline,
-                              std::size_t most_bytes = std::size_t{64} << 20U);
 
 /// Throws std::system_error.
 std::string own_executable_path();

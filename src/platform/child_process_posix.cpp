@@ -86,8 +86,6 @@ ChildProcess::Transfer ChildProcess::write(std::string_view bytes, Deadline dead
   return Transfer::closed;
 }
 
-void ChildProcess::close_input() { impl_->child.pipes[0] = {}; }
-
 ChildProcess::Transfer ChildProcess::read(Deadline deadline) {
   auto& [input, output, error] = impl_->child.pipes;
   for (;;) {

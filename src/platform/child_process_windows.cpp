@@ -192,8 +192,6 @@ ChildProcess::Transfer ChildProcess::write(std::string_view bytes, Deadline dead
   return Transfer::closed;
 }
 
-void ChildProcess::close_input() { impl_->pipes[0] = OwnedHandle(); }
-
 ChildProcess::Transfer ChildProcess::read(Deadline deadline) {
   auto& [input, output, error] = impl_->pipes;
   for (;;) {

@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t statistical_runs = 16;
 constexpr double warm_up_milliseconds = 20;
 constexpr std::size_t most_warm_up_runs = 50;
-/// Times within this ratio give no hint of who skips work.
+/// Times within this ratio count as equal when one side is suspected of skipping work.
 constexpr double same_speed = 1.05;
 
 Outputs tallies_of(const Outputs& outputs) {
@@ -102,18 +102,20 @@ double OutputChecker::fastest_of(const std::vector<std::size_t>& configurations)
   return fastest;
 }
 
-// Wrong answers tend to be fast, because they skip work. So speed never breaks a dispute in its own favour.
+// Wrong answers tend to be fast, because they skip work. So a faster group never replaces the reference, however
+// large it is.
 bool OutputChecker::settle_dispute() {
   const std::vector<std::size_t> supporters = trials_.having(TuneStatus::ok);
   std::vector<std::size_t> dissenters = trials_.having(TuneStatus::wrong);
-  // Those that the caller's own check rejected have no time, and no vote.
+  // Count only those whose output differed. One that the caller's `verify` refused is wrong whatever the reference
+  // says; it is known by having no timing.
   std::erase_if(dissenters, [&](std::size_t dissenter) { return trials_[dissenter].first_look == 0; });
   if (trials_.plan.reference_is_trusted || dissenters.empty() || dissenters.size() < supporters.size()) return true;
 
   const std::string name = trials_.plan.describe(*reference_);
-  std::vector<Entry> verdicts;
-  verdicts.reserve(dissenters.size());
-  for (const std::size_t dissenter : dissenters) verdicts.push_back(trials_[dissenter]);
+  std::vector<Entry> saved_entries;
+  saved_entries.reserve(dissenters.size());
+  for (const std::size_t dissenter : dissenters) saved_entries.push_back(trials_[dissenter]);
   OutputChecker rival(trials_);
   const std::vector<std::size_t> opposition = rival.adopt(dissenters[dissenters.size() / 2])
                                                   ? rival.agreeing_with_reference(dissenters)
@@ -128,7 +130,7 @@ bool OutputChecker::settle_dispute() {
     answers_by_seed_ = rival.answers_by_seed_;
     return true;
   }
-  for (std::size_t i = 0; i < dissenters.size(); ++i) trials_[dissenters[i]] = verdicts[i];
+  for (std::size_t i = 0; i < dissenters.size(); ++i) trials_[dissenters[i]] = saved_entries[i];
   const bool has_most_votes = opposition.size() < supporters.size() && !trials_.ended();
   const bool decided = has_most_votes || fastest_of(supporters) * same_speed >= fastest_of(dissenters);
   trials_.warnings.push_back(format_text(

@@ -15,11 +15,11 @@ class OutputChecker {
   /// False where the reference disagrees with itself, so that nothing can be judged.
   bool can_judge() const { return can_judge_; }
 
-  /// One run, judged. Nothing where it failed or was wrong, which the trials then shows.
+  /// One run, judged. Nothing where it failed or was wrong, which is then noted in its entry.
   std::optional<Trial> run_checked(std::size_t configuration);
   /// A closer look at a winner: more runs, and other seeds.
   bool confirm(std::size_t configuration);
-  /// Where at least half disagree with the reference, it may be the wrong one. False if there is no telling.
+  /// Where at least half disagree with the reference, decides which side is right. False if that cannot be told.
   bool settle_dispute();
 
  private:

@@ -41,7 +41,8 @@ double typical_magnitude(std::string_view bytes) {
 template <class T>
 std::optional<std::string> compare_elements(const OutputArray& reference, const OutputArray& candidate,
                                             double tolerance) {
-  // Cancellation leaves rounding errors that are large beside an element near zero, but not beside its neighbours.
+  // An element near zero may be the difference of large numbers, and carry their rounding error. So the tolerance
+  // applies to at least a hundredth of the array's mean magnitude.
   const double least_scale = tolerance > 0 ? typical_magnitude<T>(reference.bytes) / 100 : 0;
   const std::size_t count = length_of(reference);
   for (std::size_t i = 0; i < count; ++i) {

@@ -55,7 +55,7 @@ bool look_at_each(Trials& trials, OutputChecker& checker) {
   return true;
 }
 
-/// The reference ran first. If it is quicker now, the clocks were still rising.
+/// How much quicker the reference, which ran first, has become since. GPU clocks rise under load.
 double clock_drift(Trials& trials, std::size_t reference) {
   const std::optional<Trial> again = trials.run(reference, 0, false);
   if (!again || again->milliseconds <= 0) return 0;
@@ -102,13 +102,21 @@ std::string overrun_text(Milliseconds limit) {
   return format_text("it did not end within {:.3g} s", limit.count() / 1000);
 }
 
+std::optional<std::string> launch_obstacle(const Limits& limits, const KernelResources& kernel, const Launch& launch) {
+  const LaunchCheck check = check_launch(limits, kernel, launch);
+  if (check.fits()) return std::nullopt;
+  const Violation& first = check.violations.front();
+  return format_text("{}: it asks for {}, and the limit is {}", first.limit, first.asked, first.allowed);
+}
+
 std::vector<std::size_t> SearchResult::ranking() const {
   std::vector<std::size_t> ranked;
   for (std::size_t i = 0; i < timings.size(); ++i) {
     if (timings[i].status != TuneStatus::not_run) ranked.push_back(i);
   }
   const auto key = [&](std::size_t i) {
-    return std::tuple(i != best, timings[i].status, timings[i].milliseconds.value_or(0), i);
+    const Timing& timing = timings[i];
+    return std::tuple(i != best, timing.status != TuneStatus::ok, timing.status, timing.milliseconds.value_or(0), i);
   };
   std::sort(ranked.begin(), ranked.end(), [&](std::size_t left, std::size_t right) { return key(left) < key(right); });
   return ranked;

@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "tune/outputs.hpp"
@@ -17,7 +18,13 @@ namespace gpuscope::tuning {
 
 using Milliseconds = std::chrono::duration<double, std::milli>;
 
-struct Request {
+std::string_view check_name(OutputCheck check);
+/// Each gives nothing for an unknown name.
+std::optional<OutputCheck> check_named(std::string_view name);
+std::optional<TuneStatus> status_named(std::string_view name);
+std::optional<TuneEnd> end_named(std::string_view name);
+
+struct TrialRequest {
   std::size_t configuration = 0;
   std::uint64_t seed = 0;
   bool wants_outputs = false;
@@ -42,11 +49,14 @@ struct Trial {
 
 /// "it did not end within 3 s".
 std::string overrun_text(Milliseconds limit);
+/// Why check_launch rules a launch out; nothing if it fits.
+std::optional<std::string> launch_obstacle(const Limits& limits, const KernelResources& kernel, const Launch& launch);
 
+/// One way to run a configuration.
 class Runner {
  public:
   virtual ~Runner() = default;
-  virtual Trial run(const Request& request) = 0;
+  virtual Trial run(const TrialRequest& request) = 0;
 };
 
 /// The best configuration in the first of these half-open ranges where any runs.
@@ -55,7 +65,7 @@ using Baseline = std::vector<std::pair<std::size_t, std::size_t>>;
 struct SearchPlan {
   /// Every configuration once, in the order of their first runs. The first that runs is the reference.
   std::vector<std::size_t> order;
-  /// The user vouches for the first, so no other can take its place.
+  /// The user chose the first as the reference, so no other can take its place.
   bool reference_is_trusted = false;
   /// Measured beside the finalists, for comparison.
   std::vector<Baseline> baselines;

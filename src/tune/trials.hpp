@@ -8,8 +8,8 @@ namespace gpuscope::tuning {
 struct Entry {
   TuneStatus status = TuneStatus::not_run;
   std::string message;
-  double first_look = 0;      ///< Milliseconds.
-  std::vector<double> times;  ///< From the interleaved rounds.
+  double first_look = 0;      ///< Milliseconds, from before the race.
+  std::vector<double> times;  ///< From the race's rounds.
 };
 
 /// Runs configurations for a search, notes their failures, and knows when the search must end.

@@ -217,3 +217,21 @@ def test_refuses_an_oversized_source_and_an_unknown_kernel(gpuscope):
 
 def test_the_report_survives_an_output_that_cannot_be_written(gpuscope):
     assert "count<<<" in gpuscope.run(*kernel(gpuscope), "-o", "no/such/folder", status=2).stderr
+
+
+def test_the_worker_refuses_a_task_that_it_does_not_know(gpuscope):
+    def piece(data):
+        return struct.pack("<Q", len(data)) + data
+
+    kernel(gpuscope)
+    request = b"\xf5\xc1tune\xfe\x01" + piece(piece(b'{"task": "dance"}'))
+    assert b"has no task 'dance'" in gpuscope.run("tune-worker", input=request, encoding=None).stdout
+
+
+@pytest.mark.parametrize(
+    "damage", [{"index": 6}, {"index": None}, {"status": "fine"}, {"status": "wrong"}, {"milliseconds": None}]
+)
+def test_a_damaged_document_is_not_drawn(gpuscope, damage):
+    report = gpuscope.json(*kernel(gpuscope, LANDSCAPE), *TALLY)
+    report["best"] |= damage
+    assert "not a document" in gpuscope.run("draw", "tune", input=json.dumps(report), status=2).stderr

@@ -1,5 +1,5 @@
 #include "fuzz/targets.hpp"
-#include "tune/argument_spec.hpp"
+#include "tune/kernel/argument_spec.hpp"
 
 void fuzz_argument_spec(std::string_view input) {
   namespace tuning = gpuscope::tuning;

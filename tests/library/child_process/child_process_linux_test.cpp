@@ -18,6 +18,14 @@ ChildOptions piped_shell(const std::string& script) {
   return {.command = {"sh", "-c", script}, .input = ChildStream::pipe, .output = ChildStream::pipe};
 }
 
+bool never() { return false; }
+
+std::string output_of(const ChildOptions& options, std::size_t kept_bytes = 100) {
+  ChildProcess child(options);
+  child.capture(kept_bytes, never);
+  return child.output();
+}
+
 int start_status(const std::string& program) {
   try {
     const ChildProcess child({.command = {program}});
@@ -30,16 +38,24 @@ int start_status(const std::string& program) {
 TEST(ChildProcess, CapturesBothStreamsAndTheStatus) {
   ChildOptions options = piped_shell("echo $GIVEN; echo bad >&2; exit 3");
   options.environment = {{"GIVEN", "first"}, {"GIVEN", "a b"}};
-  const FinishedChild child = run_and_capture(options, patiently);
-  EXPECT_EQ(child.output, "a b\n");
-  EXPECT_EQ(child.errors, "bad\n");
-  EXPECT_EQ(child.status.value_or(ExitStatus{}).code, 3);
+  options.error = ChildStream::pipe;
+  ChildProcess child(options);
+  EXPECT_EQ(child.capture(100, never).value_or(ExitStatus{}).code, 3);
+  EXPECT_EQ(child.output(), "a b\n");
+  EXPECT_EQ(child.errors(), "bad\n");
 }
 
-TEST(ChildProcess, KeepsTheEndOfAFlood) {
-  const FinishedChild child = run_and_capture(piped_shell("seq 100000"), patiently, 7);
-  EXPECT_EQ(child.output, "100000\n");
-  EXPECT_TRUE(child.truncated);
+TEST(ChildProcess, KeepsTheEndOfAFlood) { EXPECT_EQ(output_of(piped_shell("seq 100000"), 7), "100000\n"); }
+
+TEST(ChildProcess, CaptureCanBeGivenUp) {
+  ChildProcess child(piped_shell("echo started; cat"));
+  EXPECT_FALSE(child.capture(100, [&] { return child.output() == "started\n"; }));
+}
+
+TEST(ChildProcess, CaptureDoesNotWaitForWhatWasLeftRunning) {
+  ChildOptions options = piped_shell("sleep 1000 & echo done");
+  options.own_group = true;
+  EXPECT_EQ(output_of(options), "done\n");
 }
 
 TEST(ChildProcess, TellsNotFoundFromNotExecutable) {
@@ -52,13 +68,10 @@ TEST(ChildProcess, TellsNotFoundFromNotExecutable) {
 
 TEST(ChildProcess, TwoFullPipesDoNotBlockEachOther) {
   const std::string bytes(1U << 20U, 'x');
-  ChildProcess child(piped_shell("cat"));
-  ASSERT_EQ(child.write(bytes + "\r\n", patiently), Transfer::done);
-  std::string line;
-  ASSERT_EQ(child.read_line(line, patiently), Transfer::done);
-  EXPECT_TRUE(line == bytes);
-  child.close_input();
-  EXPECT_EQ(child.read(patiently), Transfer::closed);
+  ChildProcess child(piped_shell("head -c " + std::to_string(bytes.size())));
+  ASSERT_EQ(child.write(bytes, patiently), Transfer::done);
+  while (child.read(patiently) != Transfer::closed) continue;
+  EXPECT_TRUE(child.output() == bytes);
 }
 
 TEST(ChildProcess, WritingToOneThatEndedIsNoSignal) {
@@ -71,8 +84,7 @@ TEST(ChildProcess, DeadlinesPassAndKillEndsTheGroup) {
   ChildOptions options = piped_shell("sleep 1000 & echo started; wait");
   options.own_group = true;
   ChildProcess child(options);
-  std::string line;
-  ASSERT_EQ(child.read_line(line, patiently), Transfer::done);
+  ASSERT_EQ(child.read(patiently), Transfer::done);
   EXPECT_EQ(child.read(std::chrono::steady_clock::now()), Transfer::timed_out);
   EXPECT_FALSE(child.wait(std::chrono::steady_clock::now()));
   child.kill();
@@ -91,9 +103,9 @@ TEST(ChildProcess, DiesWithTheThreadThatStartedIt) {
 TEST(ChildProcess, KeepsOnlyTheDescriptorsThatItIsGiven) {
   const int descriptor = ::open("/dev/null", O_RDONLY | O_CLOEXEC);
   ChildOptions options = piped_shell("test -e /proc/self/fd/" + std::to_string(descriptor) + " && echo open");
-  EXPECT_EQ(run_and_capture(options, patiently).output, "");
+  EXPECT_EQ(output_of(options), "");
   options.kept_handles = {descriptor};
-  EXPECT_EQ(run_and_capture(options, patiently).output, "open\n");
+  EXPECT_EQ(output_of(options), "open\n");
   ::close(descriptor);
 }
 

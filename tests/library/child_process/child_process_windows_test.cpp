@@ -7,10 +7,12 @@ namespace gpuscope::platform {
 namespace {
 
 TEST(ChildProcess, CapturesOutputAndTheStatus) {
-  const FinishedChild child = run_and_capture(
-      {.command = {"cmd", "/c", "echo %GIVEN%& exit 3"}, .environment = {{"GIVEN", "a b"}}}, ChildProcess::no_deadline);
-  EXPECT_EQ(child.output, "a b\r\n");
-  EXPECT_EQ(child.status.value_or(ExitStatus{}).code, 3);
+  ChildProcess child({.command = {"cmd", "/c", "echo %GIVEN%& exit 3"},
+                      .environment = {{"GIVEN", "a b"}},
+                      .input = ChildStream::discard,
+                      .output = ChildStream::pipe});
+  EXPECT_EQ(child.capture(100, [] { return false; }).value_or(ExitStatus{}).code, 3);
+  EXPECT_EQ(child.output(), "a b\r\n");
 }
 
 TEST(ChildProcess, AMissingProgramIsRefused) {
@@ -21,8 +23,8 @@ TEST(ChildProcess, AnswersOverPipesUntilItIsKilled) {
   ChildProcess child(
       {.command = {"cmd", "/q"}, .input = ChildStream::pipe, .output = ChildStream::pipe, .own_group = true});
   ASSERT_EQ(child.write("echo answer\r\n", ChildProcess::no_deadline), ChildProcess::Transfer::done);
-  for (std::string line; !line.ends_with("answer");) {
-    ASSERT_EQ(child.read_line(line, ChildProcess::no_deadline), ChildProcess::Transfer::done);
+  while (child.output().find("answer\r\n") == std::string::npos) {
+    ASSERT_EQ(child.read(ChildProcess::no_deadline), ChildProcess::Transfer::done);
   }
   EXPECT_FALSE(child.wait(std::chrono::steady_clock::now()));
   child.kill();

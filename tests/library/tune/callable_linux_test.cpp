@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <gpuscope/tune.hpp>
 
+#include "cuda/driver.hpp"
 #include "helpers/files.hpp"
-#include "tune/cuda_calls.hpp"
 
 namespace gpuscope {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "tune/argument_spec.hpp"
-#include "tune/npy.hpp"
+#include "tune/kernel/argument_spec.hpp"
+#include "tune/kernel/npy.hpp"
 #include "tune/space.hpp"
 
 namespace gpuscope::tuning {

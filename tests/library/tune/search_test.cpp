@@ -16,7 +16,7 @@ struct SyntheticGpu : Runner {
   explicit SyntheticGpu(std::vector<double> true_times, std::uint64_t seed = 0)
       : times(std::move(true_times)), noise(seed) {}
 
-  Trial run(const Request& request) override {
+  Trial run(const TrialRequest& request) override {
     requests.push_back(request);
     if (failures.contains(request.configuration)) return failures[request.configuration];
     double time = times[request.configuration] * (1 + scatter * noise.normal()) * slowness(now);
@@ -37,13 +37,13 @@ struct SyntheticGpu : Runner {
   }
 
   long runs_of(std::size_t configuration) const {
-    return static_cast<long>(std::count_if(requests.begin(), requests.end(), [&](const Request& request) {
+    return static_cast<long>(std::count_if(requests.begin(), requests.end(), [&](const TrialRequest& request) {
       return request.configuration == configuration;
     }));
   }
 
   void answer_with(const std::vector<double>& answers) {
-    answer = [answers](const Request& request) { return answers[request.configuration]; };
+    answer = [answers](const TrialRequest& request) { return answers[request.configuration]; };
   }
 
   std::vector<double> times;
@@ -52,9 +52,9 @@ struct SyntheticGpu : Runner {
   double stall_chance = 0;
   double now = 0;
   std::function<double(double)> slowness = [](double) { return 1; };
-  std::function<double(const Request&)> answer = [](const Request&) { return 42; };
+  std::function<double(const TrialRequest&)> answer = [](const TrialRequest&) { return 42; };
   std::map<std::size_t, Trial> failures;
-  std::vector<Request> requests;
+  std::vector<TrialRequest> requests;
   SearchPlan plan;
   SearchOptions options;
 };
@@ -103,7 +103,7 @@ TEST(Search, DropsAClearLoserAfterOneRunAndInterleavesTheFinalists) {
   EXPECT_FALSE(result.timings[2].uncertainty_milliseconds);
   int rounds = 0;
   for (std::size_t i = 1; i < gpu.requests.size(); ++i) {
-    const Request& before = gpu.requests[i - 1];
+    const TrialRequest& before = gpu.requests[i - 1];
     rounds += before.configuration + gpu.requests[i].configuration == 4 && before.seed == gpu.requests[i].seed ? 1 : 0;
   }
   EXPECT_GE(rounds, 5);
@@ -210,7 +210,7 @@ TEST(Search, AFastWrongAnswerNeverWins) {
 
 TEST(Search, CatchesAWinnerThatIsWrongForAnotherSeed) {
   SyntheticGpu gpu({10, 5, 8});
-  gpu.answer = [&](const Request& request) {
+  gpu.answer = [&](const TrialRequest& request) {
     return request.configuration == 1 && request.seed != gpu.requests.front().seed ? 0 : 42;
   };
   const SearchResult result = gpu.searched();
@@ -221,7 +221,7 @@ TEST(Search, CatchesAWinnerThatIsWrongForAnotherSeed) {
 
 TEST(Search, SaysWhenTheReferenceDisagreesWithItself) {
   SyntheticGpu gpu({10, 5});
-  gpu.answer = [&](const Request&) { return gpu.noise.uniform(); };
+  gpu.answer = [&](const TrialRequest&) { return gpu.noise.uniform(); };
   const SearchResult result = gpu.searched();
   EXPECT_FALSE(result.best);
   EXPECT_NE(result.warnings.at(0).find("statistically"), std::string::npos);
@@ -232,7 +232,7 @@ TEST(Search, StatisticalCheckPassesScatterAndCatchesBias) {
   for (std::uint64_t seed = 0; seed < 100; ++seed) {
     SyntheticGpu gpu({10, 9, 8, 2}, seed);
     gpu.options.check = OutputCheck::statistical;
-    gpu.answer = [&](const Request& request) {
+    gpu.answer = [&](const TrialRequest& request) {
       return 1000 + gpu.noise.normal() + (request.configuration == 3 ? 4 : 0);
     };
     const SearchResult result = gpu.searched();

@@ -1,0 +1,267 @@
+"""Measuring which launch of a kernel or a finished program is fastest."""
+
+import ctypes
+import itertools
+import os
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any
+
+from ._native import Handle, call, contents, document_from, drawn, encoded, program_path, settings
+from ._record import Problem, Record
+
+_File = str | os.PathLike[str]
+_Shape = int | str | tuple[int, ...]
+_KeepGoing = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)
+_BLOCK_SIZES = ("block_size_x", "block_size_y", "block_size_z")
+# The buffer protocol's codes for an element. A complex number is two floats.
+_ELEMENT_KINDS = (
+    dict.fromkeys("bhilqn", "i") | dict.fromkeys("?BHILQN", "u") | dict.fromkeys(("f", "d", "Zf", "Zd"), "f")
+)
+
+
+class Timing(Record):
+    block: int | None
+    block_shape: list[int] | None
+    grid: int | None
+    grid_shape: list[int] | None
+    params: dict[str, int | float | str]
+    status: str
+    message: str | None
+    milliseconds: float | None
+    uncertainty_milliseconds: float | None
+    runs: int
+    tied_with_best: bool
+
+
+class TuneResult(Record):
+    """`best` is None where nothing ran and gave the right output; `results` or `problems` then say why."""
+
+    best: Timing | None
+    reference: Timing | None
+    results: list[Timing]
+    speedup_over_block_256: float | None
+    speedup_over_largest_block: float | None
+    paste: list[str]
+    end: str
+    wall_seconds: float
+    warnings: list[str]
+    problems: list[Problem]
+
+    def __str__(self) -> str:
+        return drawn("tune", self)
+
+
+class TuneProgress(Record):
+    tried: int
+    total: int
+    finalists: int
+    best_milliseconds: float | None
+
+
+def _set(tuning: Handle, name: str, values: Iterable[object]) -> None:
+    for value in values:
+        text = os.fsdecode(value) if isinstance(value, os.PathLike) else str(value)
+        call("tuning_set", tuning, encoded(name), encoded(text))
+
+
+def _set_data(tuning: Handle, name: str, value: str, data: bytes) -> None:
+    call("tuning_set_data", tuning, encoded(name), encoded(value), data, ctypes.c_size_t(len(data)))
+
+
+def _many(values: Any) -> list[Any]:
+    """A lone value stands for a list of one."""
+    if values is None:
+        return []
+    return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+
+
+def _word(value: object) -> str:
+    """A value as the command line spells it: 16x16 for a shape, and 1 for True."""
+    if isinstance(value, (tuple, list)):
+        return "x".join(map(str, value))
+    return value if isinstance(value, str) else {"True": "1", "False": "0"}.get(str(value), str(value))
+
+
+def _assignments(values: Mapping[str, object] | None) -> list[str]:
+    return [f"{name}={_word(value)}" for name, value in (values or {}).items()]
+
+
+def _parameter(name: str, values: object) -> str:
+    words = [_word(value) for value in _many(values)]
+    if any("," in word for word in words):
+        raise ValueError(f"params[{name!r}]: a value cannot hold a comma")
+    return f"{name}={','.join(words)}"
+
+
+def _host_memory(value: Any, name: str) -> memoryview:
+    if type(value) in (int, float, bool):
+        raise TypeError(f"{name}: {value!r} has no C type; write it as numpy.int32(7), numpy.float32(0.5) or 'i32=7'")
+    try:
+        view = memoryview(value)
+    except (TypeError, ValueError) as error:
+        raise TypeError(f"{name}: it is not a NumPy array or scalar of plain numbers ({error})") from None
+    if view.format in ("O", "<O"):
+        raise TypeError(f"{name}: it holds Python objects, not numbers")
+    if view.format.startswith((">", "!")) or "{>" in view.format or ":>" in view.format:
+        raise ValueError(f"{name}: it is big-endian; convert it with astype()")
+    if view.f_contiguous and not view.c_contiguous:
+        raise ValueError(f"{name}: it is in Fortran order; pass array.ravel() in the order that the kernel reads")
+    if view.nbytes == 0:
+        raise ValueError(f"{name}: it is empty")
+    return view
+
+
+def _buffer_spec(view: memoryview, name: str) -> str:
+    code = view.format.lstrip("@=<")
+    if code not in _ELEMENT_KINDS:
+        raise TypeError(f"{name}: its elements ({code!r}) are no integers, float32 or float64; pass a view as integers")
+    size = view.itemsize // 2 if code.startswith("Z") else view.itemsize
+    return f"{_ELEMENT_KINDS[code]}{8 * size}[{view.nbytes // size}]"
+
+
+def _set_arguments(
+    tuning: Handle, arguments: Sequence[Any], outputs: Iterable[int] | None, sums: Iterable[int]
+) -> None:
+    if not isinstance(arguments, (list, tuple)):
+        raise TypeError("arguments is a list, with one item for each of the kernel's parameters")
+    prefixes = dict.fromkeys(_many(outputs), "out:") | dict.fromkeys(_many(sums), "sum:")
+    for position, value in enumerate(arguments):
+        if isinstance(value, str):
+            _set(tuning, "arg", [value])
+            continue
+        name = f"arguments[{position}]"
+        view = _host_memory(value, name)
+        if getattr(value, "ndim", view.ndim) == 0:
+            _set_data(tuning, "arg", "bytes", view.tobytes())
+        else:
+            prefix = prefixes.pop(position, "out:" if outputs is None else "")
+            _set_data(tuning, "arg", prefix + _buffer_spec(view, name), view.tobytes())
+    if prefixes:
+        raise ValueError(f"outputs and sums give positions of arrays, and arguments[{next(iter(prefixes))}] is none")
+
+
+def _set_source(tuning: Handle, source: _File | None) -> None:
+    if isinstance(source, str) and ("\n" in source or "{" in source):
+        _set_data(tuning, "source", "kernel.cu", encoded(source))
+    else:
+        _set(tuning, "source", _many(source))
+
+
+def _set_space(tuning: Handle, params: Mapping[str, Any], block: Any, takes_macros: bool) -> None:
+    """Kernel Tuner's block_size_x, _y and _z give the blocks, and are macros, as they are there."""
+    blocks = [block] if isinstance(block, tuple) else _many(block)
+    if axes := [name for name in _BLOCK_SIZES if name in params]:
+        if blocks:
+            raise ValueError(f"give block or {axes[0]}, not both")
+        blocks = list(itertools.product(*(_many(params.get(name, 1)) for name in _BLOCK_SIZES)))
+        _set(tuning, "define", [f"{name}={{block_{name[-1]}}}" for name in axes if takes_macros])
+    if not blocks and (axes or block is not None):
+        raise ValueError("there are no blocks to try")
+    _set(tuning, "block", map(_word, blocks))
+    _set(tuning, "param", [_parameter(name, values) for name, values in params.items() if name not in axes])
+
+
+def _search(tuning: Handle, progress: Callable[[TuneProgress], object] | None) -> Any:
+    """Searches on another thread, so that Ctrl-C reaches this one. The search's processes die with that thread."""
+    stopped = threading.Event()
+    latest = shown = None
+
+    def keep_going(_context: int, document: int) -> bool:
+        nonlocal latest
+        if progress is not None:
+            latest = contents(ctypes.c_void_p(document))
+        return not stopped.is_set()
+
+    thread = ThreadPoolExecutor(1)
+    search = thread.submit(document_from, "tune", tuning, _KeepGoing(keep_going), None)
+    try:
+        # Freeing waits for unfinished compilations. The interpreter's exit must wait for them; the caller need not.
+        thread.submit(tuning.free)
+        thread.shutdown(wait=False)
+        done = False
+        while not done:
+            done = bool(wait([search], 0.05).done)
+            if progress is not None and latest is not None and latest != shown and latest["total"]:
+                shown = latest
+                progress(TuneProgress(shown))
+    finally:
+        stopped.set()
+        wait([search])
+    return search.result()
+
+
+def tune(
+    kernel: str | None = None,
+    source: _File | None = None,
+    work: _Shape | float | None = None,
+    arguments: Sequence[Any] = (),
+    params: Mapping[str, Iterable[object]] | None = None,
+    *,
+    block: Iterable[_Shape] | _Shape | None = None,
+    per_thread: str | int | None = None,
+    outputs: Iterable[int] | None = None,
+    sums: Iterable[int] = (),
+    constants: Mapping[str, Any] | None = None,
+    dynamic_shared: int | str | None = None,
+    includes: Iterable[_File] = (),
+    defines: Mapping[str, object] | None = None,
+    compiler_options: Iterable[str] = (),
+    command: Sequence[_File] = (),
+    template: _File | None = None,
+    time_regex: str | None = None,
+    result_regex: Iterable[str] = (),
+    example: str | None = None,
+    check: str | None = None,
+    reference: Mapping[str, object] | None = None,
+    exhaustive: bool = False,
+    budget: float | None = None,
+    timeout: float | None = None,
+    gpu: int | str | None = None,
+    progress: Callable[[TuneProgress], object] | None = None,
+) -> TuneResult:
+    """Tries every block with every value of each parameter, as `gpuscope tune` does, whose options the keywords are.
+
+    Give a `kernel` with its `source` (a file or the code), or a finished program's `command`, or an `example`.
+    Each of `arguments` is a NumPy array, a NumPy scalar, or one of the command's specs, such as "u64=seed". Arrays are
+    copied, and never changed. Every array is compared between configurations, unless `outputs` lists the positions of
+    those to compare; `sums` lists those of which only the sum counts.
+    `block` is a list, in which a tuple is one shape, such as (16, 16). Times are in seconds.
+    `progress` is called on this thread. Ctrl-C, or an exception from `progress`, ends the search and its processes.
+    """
+    if isinstance(command, str):
+        raise TypeError("command is a list of words, since no shell reads it")
+    tuning = settings(
+        "tuning",
+        {
+            "worker": program_path(),
+            "example": example,
+            "kernel": kernel,
+            "work": None if work is None else _word(work),
+            "per-thread": per_thread,
+            "dynamic-shared": dynamic_shared,
+            "template": template,
+            "time-regex": time_regex,
+            "check": check,
+            "reference": ",".join(_assignments(reference)) or None,
+            "exhaustive": exhaustive,
+            "budget": budget,
+            "timeout": timeout,
+            "id": gpu,
+        },
+    )
+    _set_source(tuning, source)
+    _set(tuning, "command", command)
+    _set_space(tuning, params or {}, block, source is not None and not str(source).endswith((".ptx", ".cubin")))
+    _set_arguments(tuning, arguments, outputs, sums)
+    for name, table in (constants or {}).items():
+        if isinstance(table, (str, os.PathLike)):
+            _set(tuning, "constant", [f"{name}={os.fsdecode(table)}"])
+        else:
+            _set_data(tuning, "constant", name, _host_memory(table, f"constants[{name!r}]").tobytes())
+    _set(tuning, "include", _many(includes))
+    _set(tuning, "define", _assignments(defines))
+    _set(tuning, "compiler-option", _many(compiler_options))
+    _set(tuning, "result-regex", _many(result_regex))
+    return TuneResult(_search(tuning, progress))

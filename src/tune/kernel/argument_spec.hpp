@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "tune/elements.hpp"
+#include "tune/expression.hpp"
+
+namespace gpuscope::tuning {
+
+/// One kernel argument as the user wrote it: "i32=work", "bytes=FILE", "out:f32[N]=zero".
+struct ArgumentSpec {
+  enum class Kind : std::uint8_t { scalar, structure, buffer };
+  enum class Compare : std::uint8_t { nothing, elements, sum };
+
+  Kind kind = Kind::scalar;
+  Compare compare = Compare::nothing;
+  ElementType type = ElementType::u8;
+  std::string length;  ///< An expression. Empty where a file gives it.
+  std::string value;
+  std::string text;                          ///< The whole of it, for messages.
+  std::shared_ptr<const std::string> bytes;  ///< In place of `value`.
+};
+
+/// Checks the form alone, and opens no file. With `bytes`, the text is a struct's or a buffer's and has no "=VALUE".
+/// Everything here throws std::invalid_argument.
+ArgumentSpec parse_argument_spec(std::string_view text, std::shared_ptr<const std::string> bytes = {});
+
+bool names_npy_file(std::string_view value);
+std::string scalar_bytes(const ArgumentSpec& spec, const NameLookup& lookup);
+std::uint64_t buffer_length(const ArgumentSpec& spec, const NameLookup& lookup);
+
+/// What a buffer holds before each run.
+struct BufferContents {
+  std::uint64_t size_bytes = 0;
+  std::string bytes;  ///< Empty where all are zero.
+};
+/// `stream` keeps the random buffers of one kernel apart. A buffer over `most_bytes` is refused before it is made.
+BufferContents buffer_contents(const ArgumentSpec& spec, const NameLookup& lookup, std::uint64_t stream,
+                               std::uint64_t most_bytes);
+
+/// The elements of a .npy file, or all of any other.
+std::string read_table(const std::string& path, std::uint64_t most_bytes);
+
+}  // namespace gpuscope::tuning

@@ -1,0 +1,191 @@
+#include "tune/kernel/kernel_device.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "support/format.hpp"
+#include "support/strings.hpp"
+#include "support/unicode.hpp"
+
+namespace gpuscope::tuning {
+namespace {
+
+constexpr std::size_t most_modules = 256;
+
+unsigned as_unsigned(std::uint64_t value) { return static_cast<unsigned>(value); }
+
+}  // namespace
+
+KernelDevice::KernelDevice(const cuda::Driver& driver, cuda::Device device)
+    : driver_(driver), limits_(driver.limits(device)), timer_(driver, nullptr) {
+  // Asking such a GPU for a context only gives "unknown error".
+  constexpr int compute_mode = 20;
+  constexpr int prohibited = 2;
+  if (driver.attribute(device, compute_mode) == prohibited)
+    throw cuda::Error("the GPU's CUDA compute mode is 'prohibited'");
+  cuda::Handle context = nullptr;
+  driver_.require(driver_.api().cuDevicePrimaryCtxRetain(&context, device));
+  driver_.require(driver_.api().cuCtxSetCurrent(context));
+}
+
+void KernelDevice::add_buffer(ArgumentSpec spec, BufferContents contents) {
+  spec.bytes.reset();  // `contents` has them
+  Buffer buffer{std::move(spec), std::move(contents)};
+  const cuda::Result result = driver_.api().cuMemAlloc_v2(&buffer.address, buffer.contents.size_bytes);
+  if (result == cuda::error_out_of_memory) {
+    throw std::invalid_argument(format_text("the GPU has no room for its {} bytes", buffer.contents.size_bytes));
+  }
+  driver_.require(result);
+  buffers_.push_back(std::move(buffer));
+}
+
+// Called after the last add_buffer(), so that a copy never takes the memory that a buffer needs.
+void KernelDevice::keep_copies_on_device() {
+  for (Buffer& buffer : buffers_) {
+    std::string& bytes = buffer.contents.bytes;
+    if (bytes.empty() || driver_.api().cuMemAlloc_v2(&buffer.copy, bytes.size()) != cuda::success) continue;
+    driver_.require(driver_.api().cuMemcpyHtoD_v2(buffer.copy, bytes.data(), bytes.size()));
+    std::string().swap(bytes);
+  }
+}
+
+void KernelDevice::reset_buffers() const {
+  for (const Buffer& buffer : buffers_) {
+    const auto& [size, bytes] = buffer.contents;
+    if (!bytes.empty()) {
+      driver_.require(driver_.api().cuMemcpyHtoD_v2(buffer.address, bytes.data(), size));
+    } else if (buffer.copy != 0) {
+      driver_.require(driver_.api().cuMemcpyDtoD_v2(buffer.address, buffer.copy, size));
+    } else {
+      driver_.require(driver_.api().cuMemsetD8_v2(buffer.address, std::uint8_t{0}, size));
+    }
+  }
+}
+
+std::optional<std::string> KernelDevice::load(std::size_t number, const std::string& image, const std::string& kernel) {
+  if (modules_.empty()) keep_copies_on_device();
+  if (modules_.size() == most_modules) {
+    driver_.require(driver_.api().cuModuleUnload(modules_.back().module));
+    modules_.pop_back();
+  }
+  std::array<char, 2048> log{};
+  std::array options{cuda::jit_option::error_log_buffer, cuda::jit_option::error_log_buffer_size_bytes};
+  std::array<void*, 2> values{log.data(), reinterpret_cast<void*>(log.size() - 1)};
+  Module loaded{number};
+  cuda::Result result =
+      driver_.api().cuModuleLoadDataEx(&loaded.module, image.c_str(), 2U, options.data(), values.data());
+  if (result == cuda::success) {
+    result = driver_.api().cuModuleGetFunction(&loaded.kernel, loaded.module, kernel.c_str());
+    if (result == cuda::error_not_found) throw std::invalid_argument("there is no kernel " + in_quotes(kernel));
+  }
+  if (result != cuda::success) {
+    return std::string(trim("the driver cannot load it: " + driver_.error_text(result) + " " + plain_text(log.data())));
+  }
+  modules_.push_front(loaded);
+  KernelResources& resources = modules_.front().resources;
+  resources.registers = kernel_attribute(cuda::function_attribute::num_regs);
+  resources.static_shared_bytes = kernel_attribute(cuda::function_attribute::shared_size_bytes);
+  resources.architecture_specific = true;  // It has loaded, so its static shared memory is allowed.
+  return std::nullopt;
+}
+
+std::optional<std::uint64_t> KernelDevice::kernel_attribute(int attribute) const {
+  int value = 0;
+  const cuda::Result result = driver_.api().cuFuncGetAttribute(&value, attribute, modules_.front().kernel);
+  return result == cuda::success ? std::optional<std::uint64_t>(value) : std::nullopt;
+}
+
+bool KernelDevice::select(std::size_t number) {
+  const auto found =
+      std::find_if(modules_.begin(), modules_.end(), [&](const Module& loaded) { return loaded.number == number; });
+  if (found == modules_.end()) return false;
+  std::rotate(modules_.begin(), found, found + 1);
+  return true;
+}
+
+void KernelDevice::set_constant(const std::string& symbol, const std::string& bytes) {
+  cuda::DevicePointer address = 0;
+  std::size_t size = 0;
+  const cuda::Result result =
+      driver_.api().cuModuleGetGlobal_v2(&address, &size, modules_.front().module, symbol.c_str());
+  if (result == cuda::error_not_found) throw std::invalid_argument("there is no variable " + in_quotes(symbol));
+  driver_.require(result);
+  if (bytes.size() > size) {
+    throw std::invalid_argument(
+        format_text("{} has room for {} bytes, but is given {}", in_quotes(symbol), size, bytes.size()));
+  }
+  driver_.require(driver_.api().cuMemcpyHtoD_v2(address, bytes.data(), bytes.size()));
+}
+
+void KernelDevice::check_arguments(const std::vector<std::string>& arguments) const {
+  std::vector<std::size_t> sizes;
+  std::size_t offset = 0;
+  std::size_t size = 0;
+  cuda::Result result = cuda::success;
+  while ((result = driver_.api().cuFuncGetParamInfo(modules_.front().kernel, sizes.size(), &offset, &size)) ==
+         cuda::success) {
+    sizes.push_back(size);
+  }
+  // That is the answer past the last parameter. Drivers before CUDA 12.4 cannot say.
+  if (result != cuda::error_invalid_value) return;
+  if (sizes.size() != arguments.size()) {
+    throw std::invalid_argument(format_text("the kernel takes {} arguments, not {}", sizes.size(), arguments.size()));
+  }
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    if (sizes[i] == arguments[i].size()) continue;
+    throw std::invalid_argument(
+        format_text("argument {} of the kernel takes {} bytes, not {}", i + 1, sizes[i], arguments[i].size()));
+  }
+}
+
+Trial KernelDevice::run(KernelLaunch launch) {
+  Module& current = modules_.front();
+  std::vector<void*> pointers;
+  std::size_t next_buffer = 0;
+  for (std::string& argument : launch.arguments) {
+    if (argument.empty()) argument = bytes_of(buffers_.at(next_buffer++).address);
+    pointers.push_back(argument.data());
+  }
+  if (!current.has_run) check_arguments(launch.arguments);
+
+  const auto& [block, grid, shared_bytes, arguments] = launch;
+  // The driver's largest block reflects registers as well as __launch_bounds__, so it is judged second.
+  KernelResources bounded = current.resources;
+  bounded.launch_bound = kernel_attribute(cuda::function_attribute::max_threads_per_block);
+  for (const KernelResources& resources : {current.resources, bounded}) {
+    if (auto obstacle =
+            limits_ ? launch_obstacle(*limits_, resources, {block, grid, shared_bytes, true}) : std::nullopt) {
+      return {TuneStatus::skipped, std::move(*obstacle)};
+    }
+  }
+  if (shared_bytes > 0) {
+    driver_.api().cuFuncSetAttribute(current.kernel, cuda::function_attribute::max_dynamic_shared_size_bytes,
+                                     static_cast<int>(shared_bytes));
+  }
+
+  reset_buffers();
+  timer_.start();
+  const cuda::Result launched = driver_.api().cuLaunchKernel(
+      current.kernel, as_unsigned(grid.x), as_unsigned(grid.y), as_unsigned(grid.z), as_unsigned(block.x),
+      as_unsigned(block.y), as_unsigned(block.z), as_unsigned(shared_bytes), nullptr, pointers.data(), nullptr);
+  // The process that started this one keeps the time limit, since only ending a process stops a kernel.
+  const double milliseconds = *timer_.stop(Milliseconds::max());
+  if (launched != cuda::success) return {TuneStatus::failed, driver_.error_text(launched)};
+  return {.milliseconds = milliseconds, .cold = !std::exchange(current.has_run, true)};
+}
+
+void KernelDevice::read_outputs(Outputs& outputs) const {
+  std::size_t count = 0;
+  for (const Buffer& buffer : buffers_) {
+    if (buffer.spec.compare == ArgumentSpec::Compare::nothing) continue;
+    if (count == outputs.size()) outputs.emplace_back();
+    OutputArray& array = outputs[count++];
+    array.name = plain_text(buffer.spec.text.substr(0, buffer.spec.text.find('=')));
+    array.type = buffer.spec.type;
+    array.bytes.resize(buffer.contents.size_bytes);
+    driver_.require(driver_.api().cuMemcpyDtoH_v2(array.bytes.data(), buffer.address, array.bytes.size()));
+    if (buffer.spec.compare == ArgumentSpec::Compare::sum) array = binned(array, 1);
+  }
+}
+
+}  // namespace gpuscope::tuning

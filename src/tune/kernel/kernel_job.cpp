@@ -1,0 +1,201 @@
+#include "tune/kernel/kernel_job.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "support/format.hpp"
+#include "support/strings.hpp"
+#include "support/unicode.hpp"
+#include "toolkit/kernel_source.hpp"
+
+namespace gpuscope::tuning {
+namespace {
+
+/// What CUDA allows for all of a kernel's parameters.
+constexpr std::uint64_t largest_structure = 32764;
+constexpr std::uint64_t largest_table = std::uint64_t{256} << 20U;
+
+void read_kernel_code(KernelJob& kernel, const Input& source) {
+  kernel.path = source.text;
+  kernel.code = source.bytes ? *source.bytes : read_bytes(source.text, cuda::longest_kernel_source);
+  constexpr std::string_view elf_magic = "\177ELF";
+  constexpr std::string_view fat_binary_magic = "\x50\xED\x55\xBA";
+  constexpr std::uint16_t cuda_machine = 190;
+  const bool is_elf = kernel.code.starts_with(elf_magic) && kernel.code.size() >= 64;
+  if (is_elf && element_at<std::uint16_t>(kernel.code, 9) != cuda_machine) {
+    throw std::invalid_argument(in_quotes(kernel.path) +
+                                " is a program, not a cubin; to tune it from outside, put -- before it");
+  }
+  kernel.precompiled = is_elf || kernel.code.starts_with(fat_binary_magic);
+  if (kernel.precompiled) return;
+  kernel.code = cuda::read_kernel_source(LineReader::over(kernel.code, kernel.path));
+  kernel.precompiled =
+      ascii_lower(kernel.path).ends_with(".ptx") ||
+      (kernel.code.find("\n.version ") != std::string::npos && kernel.code.find("\n.target ") != std::string::npos);
+}
+
+ArgumentSpec read_kernel_argument(const Input& argument, const Job& job) {
+  ArgumentSpec spec = parse_argument_spec(argument.text, argument.bytes);
+  if (spec.kind == ArgumentSpec::Kind::structure) {
+    if (!spec.bytes) spec.bytes = std::make_shared<const std::string>(read_bytes(spec.value, largest_structure));
+    if (spec.bytes->empty()) throw std::invalid_argument("it is empty");
+  } else if (spec.kind == ArgumentSpec::Kind::buffer) {
+    const std::uint64_t length = naming_errors("a length may depend on work alone", [&] {
+      return spec.length.empty() ? 0 : buffer_length(spec, work_names(job.work));
+    });
+    if (spec.bytes) {
+      const std::size_t size = spec.bytes->size();
+      if (size % size_of(spec.type) != 0 || (length != 0 && size / size_of(spec.type) != length)) {
+        throw std::invalid_argument(format_text("its data has {} bytes", size));
+      }
+    }
+    if (names_npy_file(spec.value)) {
+      buffer_contents(spec, work_names(job.work), 0, std::numeric_limits<std::uint64_t>::max());
+    }
+  }
+  return spec;
+}
+
+std::pair<std::string, std::string> read_kernel_constant(const Input& constant) {
+  const std::string& text = constant.text;
+  if (constant.bytes) return {text, *constant.bytes};
+  const std::size_t equals = text.find('=');
+  if (equals == 0 || equals == std::string::npos) throw std::invalid_argument(in_quotes(text) + " is not NAME=FILE");
+  std::string bytes = read_table(text.substr(equals + 1), largest_table);
+  if (bytes.empty()) throw std::invalid_argument(in_quotes(text.substr(equals + 1)) + " is empty");
+  return {text.substr(0, equals), std::move(bytes)};
+}
+
+bool an_argument_names(const KernelJob& kernel, std::string_view name) {
+  return std::any_of(kernel.arguments.begin(), kernel.arguments.end(), [&](const ArgumentSpec& spec) {
+    return spec.kind == ArgumentSpec::Kind::scalar && mentions(spec.value, name);
+  });
+}
+
+/// Whether "{name}" is in the kernel's name or in a macro.
+bool is_placeholder(const KernelJob& kernel, const std::string& name) {
+  return (kernel.kernel + join(kernel.macros, " ")).find("{" + name + "}") != std::string::npos;
+}
+
+/// A parameter that nothing else names becomes a macro. One that the source cannot be using is probably misspelt.
+void choose_macro_parameters(KernelJob& kernel, const Job& job) {
+  const std::string patterns = kernel.kernel + join(kernel.macros, " ");
+  for (const Parameter& parameter : job.space.parameters()) {
+    const std::string& name = parameter.name;
+    if (an_argument_names(kernel, name) || is_placeholder(kernel, name)) continue;
+    const bool may_be_read = kernel.code.find("include") != std::string::npos ||
+                             kernel.code.find("##") != std::string::npos || mentions(kernel.code, name) ||
+                             mentions(patterns, name);
+    if (may_be_read && !kernel.precompiled) {
+      kernel.macro_parameters.push_back(name);
+    } else if (!mentions(job.per_thread, name) && !mentions(kernel.dynamic_shared, name)) {
+      throw std::invalid_argument(
+          format_text("--param {}: no --arg names it, and {}", name,
+                      kernel.precompiled ? "compiled code takes no macros" : "the source does not use it"));
+    }
+  }
+}
+
+void check_kernel_job(const KernelJob& kernel, const Job& job) {
+  if (kernel.precompiled &&
+      !(kernel.macros.empty() && kernel.include_folders.empty() && kernel.compiler_options.empty())) {
+    throw std::invalid_argument(in_quotes(kernel.path) +
+                                " is compiled already, so it takes no -D, -I or --compiler-option");
+  }
+  const OutputCheck check = job.search.check;
+  if (check != OutputCheck::automatic && check != OutputCheck::none && !kernel.has_outputs()) {
+    throw std::invalid_argument("--check needs a buffer to compare: mark one as in --arg 'out:f32[N]=zero'");
+  }
+  if (check == OutputCheck::statistical && !an_argument_names(kernel, "seed")) {
+    throw std::invalid_argument(
+        "--check statistical repeats runs with new seeds: pass the kernel its seed with --arg u64=seed");
+  }
+  constexpr std::uint64_t largest_seed = 0x7FFFFFFF;
+  for (const std::size_t configuration : job.space.cover()) kernel.launch(job, configuration, largest_seed);
+}
+
+std::string dim3_source(const Dim3& size) {
+  if (size.z > 1) return format_text("dim3({}, {}, {})", size.x, size.y, size.z);
+  return size.y > 1 ? format_text("dim3({}, {})", size.x, size.y) : std::to_string(size.x);
+}
+
+}  // namespace
+
+KernelLaunch KernelJob::launch(const Job& job, std::size_t configuration, std::uint64_t seed) const {
+  const NameLookup names = job.names(configuration, seed);
+  const std::int64_t shared_bytes = naming_errors("--dynamic-shared", [&] { return evaluate(dynamic_shared, names); });
+  if (shared_bytes < 0)
+    throw std::invalid_argument(format_text("--dynamic-shared: it comes to {} bytes", shared_bytes));
+  KernelLaunch result{*job.space.block(configuration), *job.grid(configuration),
+                      static_cast<std::uint64_t>(shared_bytes)};
+  for (const ArgumentSpec& spec : arguments) {
+    std::string& bytes = result.arguments.emplace_back();
+    if (spec.kind == ArgumentSpec::Kind::structure) bytes = *spec.bytes;
+    if (spec.kind == ArgumentSpec::Kind::scalar) {
+      bytes = naming_errors("--arg " + in_quotes(spec.text), [&] { return scalar_bytes(spec, names); });
+    }
+  }
+  return result;
+}
+
+std::vector<std::string> KernelJob::definitions(const Job& job, std::size_t configuration) const {
+  std::vector<std::string> all;
+  all.reserve(macros.size() + macro_parameters.size());
+  for (const std::string& macro : macros) all.push_back(fill_placeholders(macro, job.names(configuration)));
+  for (const std::string& name : macro_parameters) all.push_back(name + "=" + *job.space.value(configuration, name));
+  return all;
+}
+
+bool KernelJob::has_outputs() const {
+  return std::any_of(arguments.begin(), arguments.end(),
+                     [](const ArgumentSpec& spec) { return spec.compare != ArgumentSpec::Compare::nothing; });
+}
+
+std::vector<std::string> KernelJob::lines_to_paste(const Job& job, std::size_t configuration) const {
+  std::vector<std::string> lines;
+  for (std::string definition : definitions(job, configuration)) {
+    const std::size_t equals = definition.find('=');
+    lines.push_back("#define " +
+                    (equals == std::string::npos ? definition + " 1" : definition.replace(equals, 1, " ")));
+  }
+  for (const Parameter& parameter : job.space.parameters()) {
+    const std::string& name = parameter.name;
+    if (std::count(macro_parameters.begin(), macro_parameters.end(), name) > 0 || is_placeholder(*this, name)) continue;
+    lines.push_back(format_text("constexpr auto {} = {};", name, *job.space.value(configuration, name)));
+  }
+  const KernelLaunch shape = launch(job, configuration, 0);
+  const std::string name = fill_placeholders(kernel, job.names(configuration));
+  const std::uint64_t shared = shape.dynamic_shared_bytes;
+  constexpr std::uint64_t shared_without_opting_in = 48U << 10U;
+  if (shared > shared_without_opting_in) {
+    lines.push_back(
+        format_text("cudaFuncSetAttribute({}, cudaFuncAttributeMaxDynamicSharedMemorySize, {});", name, shared));
+  }
+  lines.push_back(format_text("{}<<<{}, {}{}>>>(...);  // for {} items", name, dim3_source(shape.grid),
+                              dim3_source(shape.block), shared > 0 ? ", " + std::to_string(shared) : "",
+                              to_string(*job.work)));
+  return lines;
+}
+
+KernelJob kernel_job_of(const TuneRequest& request, const Job& job) {
+  KernelJob kernel{.kernel = request.kernel,
+                   .include_folders = request.include_folders,
+                   .macros = request.macros,
+                   .compiler_options = request.compiler_options,
+                   .dynamic_shared = request.dynamic_shared.empty() ? "0" : request.dynamic_shared};
+  read_kernel_code(kernel, request.source);
+  if (kernel.kernel.empty()) throw std::invalid_argument("--kernel is missing: name the kernel to tune");
+  if (!job.work) throw std::invalid_argument("--work is missing: say how many items the grid must cover");
+  for (const Input& argument : request.arguments) {
+    kernel.arguments.push_back(
+        naming_errors("--arg " + in_quotes(argument.text), [&] { return read_kernel_argument(argument, job); }));
+  }
+  for (const Input& constant : request.constants) {
+    kernel.constants.push_back(naming_errors("--constant", [&] { return read_kernel_constant(constant); }));
+  }
+  choose_macro_parameters(kernel, job);
+  check_kernel_job(kernel, job);
+  return kernel;
+}
+
+}  // namespace gpuscope::tuning

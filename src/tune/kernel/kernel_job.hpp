@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "tune/job.hpp"
+#include "tune/kernel/argument_spec.hpp"
+#include "tune/kernel/kernel_device.hpp"
+
+namespace gpuscope::tuning {
+
+/// A kernel's code and arguments, read and checked as far as they can be without a GPU.
+struct KernelJob {
+  std::string path;
+  std::string code;
+  bool precompiled = false;  ///< `code` is PTX or a cubin.
+  std::string kernel;        ///< It and the macros may hold placeholders.
+  std::vector<std::string> include_folders;
+  std::vector<std::string> macros;
+  std::vector<std::string> compiler_options;
+  std::vector<ArgumentSpec> arguments;                         ///< A structure has its `bytes`.
+  std::vector<std::pair<std::string, std::string>> constants;  ///< Each name, and its bytes.
+  std::string dynamic_shared;                                  ///< An expression.
+  std::vector<std::string> macro_parameters;
+
+  /// Throws std::invalid_argument for a value that does not fit.
+  KernelLaunch launch(const Job& job, std::size_t configuration, std::uint64_t seed) const;
+  /// "NAME=VALUE" for each macro of this configuration.
+  std::vector<std::string> definitions(const Job& job, std::size_t configuration) const;
+  bool has_outputs() const;
+  /// CUDA C++ that launches this configuration.
+  std::vector<std::string> lines_to_paste(const Job& job, std::size_t configuration) const;
+};
+
+/// Throws std::invalid_argument.
+KernelJob kernel_job_of(const TuneRequest& request, const Job& job);
+
+}  // namespace gpuscope::tuning

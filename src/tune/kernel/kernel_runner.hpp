@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "tune/kernel/binaries.hpp"
+#include "tune/kernel/worker_process.hpp"
+#include "tune/tuner.hpp"
+
+namespace gpuscope::tuning {
+
+/// Compiles here, and launches in a worker process, which it replaces after a fault or a time-out.
+class KernelRunner : public Runner {
+ public:
+  /// Returns once the GPU is known, while its context is still being made. Throws NoGpu.
+  KernelRunner(const Job& job, const KernelJob& kernel, const std::vector<std::size_t>& order, std::string uuid,
+               const TuneHost& host);
+  ~KernelRunner() override;
+  KernelRunner(const KernelRunner&) = delete;
+  KernelRunner& operator=(const KernelRunner&) = delete;
+
+  /// Throws std::invalid_argument for a mistake that no configuration can escape.
+  Trial run(const TrialRequest& request) override;
+
+  const TunedGpu& gpu() const { return gpu_; }
+  std::size_t compiled_count() { return binaries_->compiled_count(); }
+  /// The whole of what the compiler said of the first binary that failed.
+  const std::string& first_compiler_log() const { return first_compiler_log_; }
+
+ private:
+  std::optional<std::string> obstacle(const KernelLaunch& launch) const;
+  Trial compile_failure(const cuda::Compilation& compilation);
+  void prepare_worker(const WorkerProcess::Cancelled& cancelled);
+  std::optional<std::string> load(const KernelBinary& binary, const WorkerProcess::Cancelled& cancelled);
+  Trial measure(KernelLaunch launch, const TrialRequest& request);
+  void fetch_outputs(const WorkerProcess::Cancelled& cancelled);
+
+  const Job& job_;
+  const KernelJob& kernel_;
+  std::string worker_program_;
+  std::string chosen_uuid_;
+  TunedGpu gpu_;
+  std::optional<Limits> limits_;
+  std::unique_ptr<WorkerProcess> worker_;
+  bool worker_is_ready_ = false;
+  bool has_had_a_worker_ = false;
+  std::shared_ptr<KernelBinaries> binaries_;
+  std::shared_ptr<const Outputs> outputs_;
+  std::string first_compiler_log_;
+};
+
+}  // namespace gpuscope::tuning

@@ -1,0 +1,139 @@
+#include <gpuscope/version.hpp>
+#include <limits>
+
+#include "platform/files.hpp"
+#include "support/unicode.hpp"
+#include "tune/job.hpp"
+#include "tune/kernel/kernel_device.hpp"
+#include "tune/kernel/worker_protocol.hpp"
+
+namespace gpuscope::tuning {
+namespace {
+
+class TaskHandler {
+ public:
+  TaskHandler(const cuda::Driver& driver, cuda::Device device)
+      : device_(driver, device),
+        memory_bytes_(driver.total_memory_bytes(device).value_or(std::numeric_limits<std::uint64_t>::max())) {}
+
+  WorkerMessage answer(WorkerMessage request) {
+    const std::string task = text_field(request.fields, "task");
+    try {
+      if (task == worker_task::allocate) return allocate(std::move(request));
+      if (task == worker_task::select) return select(count_field(request.fields, "binary"));
+      if (task == worker_task::load) return load(request);
+      if (task == worker_task::run) return run(std::move(request));
+      if (task == worker_task::outputs) return outputs(count_field(request.fields, "bins"));
+      throw std::invalid_argument("the measuring process has no task " + in_quotes(task));
+    } catch (const std::invalid_argument& error) {
+      return {Json::object({{"mistake", error.what()}})};
+    } catch (const cuda::Error& error) {
+      return {Json::object({{"fault", error.what()}})};
+    } catch (const std::bad_alloc&) {
+      return {Json::object({{"mistake", "the buffers do not fit in this machine's memory"}})};
+    }
+  }
+
+ private:
+  WorkerMessage allocate(WorkerMessage request) {
+    const NameLookup names = work_names(parse_dim3(text_field(request.fields, "work")));
+    std::vector<std::string>& parts = request.attachments;
+    naming_errors("--arg " + in_quotes(parts.at(0)), [&] {
+      const ArgumentSpec spec = parse_argument_spec(
+          parts[0], parts.size() > 1 ? std::make_shared<const std::string>(std::move(parts[1])) : nullptr);
+      device_.add_buffer(spec, buffer_contents(spec, names, count_field(request.fields, "stream"), memory_bytes_));
+    });
+    return {Json::object()};
+  }
+
+  WorkerMessage select(std::size_t binary) { return {Json::object({{"loaded", device_.select(binary)}})}; }
+
+  WorkerMessage load(const WorkerMessage& request) {
+    const std::vector<std::string>& parts = request.attachments;
+    if (const auto refusal = device_.load(count_field(request.fields, "binary"), parts.at(0), parts.at(1))) {
+      return {Json::object({{"refusal", *refusal}})};
+    }
+    for (std::size_t i = 2; i < parts.size(); i += 2) {
+      naming_errors("--constant", [&] { device_.set_constant(parts[i], parts.at(i + 1)); });
+    }
+    return {Json::object()};
+  }
+
+  WorkerMessage run(WorkerMessage request) {
+    const Json& fields = request.fields;
+    const Trial trial = device_.run({parse_dim3(text_field(fields, "block")), parse_dim3(text_field(fields, "grid")),
+                                     count_field(fields, "shared"), std::move(request.attachments)});
+    return {Json::object({{"status", to_string(trial.status)},
+                          {"message", trial.message},
+                          {"milliseconds", trial.milliseconds},
+                          {"cold", trial.cold}})};
+  }
+
+  /// Most configurations give the very same bytes, which need not cross the pipe again.
+  WorkerMessage outputs(std::size_t bins) {
+    device_.read_outputs(fresh_);
+    if (bins > 0) {
+      for (OutputArray& array : fresh_) array = binned(array, bins);
+    }
+    if (fresh_ == sent_) return {Json::object({{"unchanged", true}})};
+    std::swap(fresh_, sent_);
+    Json arrays = Json::array();
+    WorkerMessage reply;
+    for (const OutputArray& array : sent_) {
+      arrays.push(Json::object({{"name", array.name}, {"type", name_of(array.type)}}));
+      reply.attachments.push_back(array.bytes);
+    }
+    reply.fields = Json::object({{"arrays", arrays}});
+    return reply;
+  }
+
+  KernelDevice device_;
+  std::uint64_t memory_bytes_;
+  Outputs fresh_;
+  Outputs sent_;
+};
+
+void answer_requests(TaskHandler& handler, platform::OutputFile& output) {
+  platform::InputFile input("-");
+  std::string received;
+  std::string chatter;
+  std::string piece(std::size_t{1} << 16U, '\0');
+  while (const std::size_t count = input.read(piece.data(), piece.size())) {
+    received.append(piece, 0, count);
+    while (std::optional<WorkerMessage> request = take_message(received, chatter)) {
+      output.write(encode_message(handler.answer(std::move(*request))));
+    }
+  }
+}
+
+}  // namespace
+
+bool serve_as_worker() {
+  platform::OutputFile output("-", platform::OutputFile::Mode::replace);
+  output.write(encode_message({Json::object({{"version", version()}})}));
+  const auto give_up = [&](const std::string& cause) {
+    output.write(encode_message({Json::object({{"fault", cause}})}));
+    return false;
+  };
+  const cuda::Driver driver;
+  if (const cuda::Result started = driver.start(); started != cuda::success)
+    return give_up(driver.start_failure(started));
+  const std::vector<cuda::Device> devices = driver.devices();
+  const auto capability = devices.empty() ? std::nullopt : driver.compute_capability(devices.front());
+  if (!capability) return give_up("CUDA sees no usable GPU");
+  const cuda::Device device = devices.front();
+  output.write(encode_message({Json::object({{"name", driver.name(device)},
+                                             {"uuid", driver.uuid(device)},
+                                             {"capability", to_string(*capability)},
+                                             {"driver_major", driver.version().value_or(CudaVersion{99, 0}).major}})}));
+  try {
+    TaskHandler handler(driver, device);
+    output.write(encode_message({Json::object()}));
+    answer_requests(handler, output);
+  } catch (const cuda::Error& error) {
+    return give_up(std::string("CUDA cannot make a context: ") + error.what());
+  }
+  return true;
+}
+
+}  // namespace gpuscope::tuning

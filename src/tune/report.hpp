@@ -1,0 +1,42 @@
+#pragma once
+
+#include "support/json.hpp"
+#include "tune/job.hpp"
+
+namespace gpuscope::tuning {
+
+struct TunedGpu {
+  std::string name;
+  std::string uuid;
+};
+
+/// The example's tally, beside what theory says.
+struct AnalyticCheck {
+  double transmitted_share = 0;
+  double expected_share = 0;
+  /// The furthest that any of the three tallies lies from its expected value.
+  double standard_errors = 0;
+  /// Each photon was counted once, and no tally is five standard errors out.
+  bool agrees = false;
+};
+
+/// The answer to a TuneRequest.
+struct TuneReport {
+  Job job;
+  SearchResult found = {};
+  std::string subject = {};          ///< The kernel or the program.
+  std::optional<TunedGpu> gpu = {};  ///< Nothing for a program, which chooses its own.
+  bool outputs_compared = false;
+  std::optional<std::size_t> binaries_compiled = {};
+  double seconds = 0;
+  std::vector<std::string> lines_to_paste = {};
+  std::optional<AnalyticCheck> analytic = {};
+  std::string problem = {};  ///< Why the search ended as `no_gpu`.
+};
+
+/// The document of `gpuscope tune --json`.
+Json report_json(const TuneReport& report);
+/// As much of the report as its table needs. Throws std::invalid_argument for any other document.
+TuneReport report_from_json(const Json& document);
+
+}  // namespace gpuscope::tuning

@@ -1,0 +1,142 @@
+#include "tune/request.hpp"
+
+#include <initializer_list>
+#include <stdexcept>
+#include <utility>
+
+#include "support/format.hpp"
+#include "support/quantities.hpp"
+#include "support/strings.hpp"
+#include "support/unicode.hpp"
+
+namespace gpuscope::tuning {
+namespace {
+
+std::vector<std::string_view> list_items(std::string_view text) {
+  std::vector<std::string_view> items;
+  for (const std::string_view item : split(text, ',')) {
+    if (!trim(item).empty()) items.push_back(trim(item));
+  }
+  if (items.empty()) throw std::invalid_argument("the list is empty");
+  return items;
+}
+
+Parameter parse_parameter(std::string_view text) {
+  const std::size_t equals = text.find('=');
+  if (equals == std::string_view::npos)
+    throw std::invalid_argument(in_quotes(text) + " is not NAME=LIST, as in unroll=1,2,4");
+  Parameter parameter{std::string(trim(text.substr(0, equals))), {}};
+  for (const std::string_view value : split(text.substr(equals + 1), ',')) {
+    const std::size_t dots = value.find("..");
+    if (dots != std::string_view::npos && to_integer<std::int64_t>(trim(value.substr(0, dots)))) {
+      throw std::invalid_argument(in_quotes(value) + " is a range; list the values, as in unroll=1,2,4");
+    }
+    if (!trim(value).empty()) parameter.values.emplace_back(trim(value));
+  }
+  return parameter;
+}
+
+void parse_check(std::string_view text, SearchOptions& options) {
+  constexpr std::string_view close_within = "close:";
+  const bool has_tolerance = text.starts_with(close_within);
+  const std::optional<OutputCheck> check = has_tolerance ? OutputCheck::close : check_named(text);
+  if (!check || check == OutputCheck::automatic) {
+    throw std::invalid_argument(in_quotes(text) + " is not one of exact, close, close:RTOL, statistical, none");
+  }
+  const double tolerance =
+      has_tolerance ? to_number(text.substr(close_within.size())).value_or(-1) : SearchOptions{}.tolerance;
+  if (tolerance < 0) throw std::invalid_argument(in_quotes(text) + " has no tolerance of 0 or more, as in close:1e-3");
+  options.check = *check;
+  options.tolerance = tolerance;
+}
+
+std::chrono::milliseconds positive_duration(std::string_view text) {
+  const std::chrono::milliseconds length = parse_duration(text);
+  if (length.count() == 0) throw std::invalid_argument("it must be at least 1ms");
+  return length;
+}
+
+/// The member that an option's text goes to as it is; null for any other option.
+std::string* text_option(TuneRequest& request, std::string_view option) {
+  if (option == "kernel") return &request.kernel;
+  if (option == "per-thread") return &request.per_thread;
+  if (option == "reference") return &request.reference;
+  if (option == "dynamic-shared") return &request.dynamic_shared;
+  if (option == "template") return &request.template_file;
+  return option == "time-regex" ? &request.time_pattern : nullptr;
+}
+
+std::vector<std::string>* repeated_option(TuneRequest& request, std::string_view option) {
+  if (option == "include") return &request.include_folders;
+  if (option == "define") return &request.macros;
+  if (option == "compiler-option") return &request.compiler_options;
+  return option == "result-regex" ? &request.result_patterns : nullptr;
+}
+
+/// Each option comes with whether it was left out.
+void require_absent(std::initializer_list<std::pair<std::string_view, bool>> options, std::string_view why) {
+  for (const auto& [option, absent] : options) {
+    if (!absent) throw std::invalid_argument(format_text("{} {}", option, why));
+  }
+}
+
+}  // namespace
+
+bool TuneRequest::set(std::string_view option, std::string_view value) {
+  if (std::string* const text = text_option(*this, option)) {
+    if (value.empty()) throw std::invalid_argument("it is empty");
+    *text = value;
+  } else if (std::vector<std::string>* const texts = repeated_option(*this, option)) {
+    texts->emplace_back(value);
+  } else if (option == "arg" || option == "constant") {
+    (option == "arg" ? arguments : constants).push_back({std::string(value)});
+  } else if (option == "example") {
+    if (value != "monte-carlo") throw std::invalid_argument(in_quotes(value) + " is not one of monte-carlo");
+    monte_carlo_example = true;
+  } else if (option == "work") {
+    work = parse_dim3(value);
+  } else if (option == "block") {
+    for (const std::string_view block : list_items(value)) blocks.push_back(parse_dim3(block));
+  } else if (option == "param") {
+    parameters.push_back(parse_parameter(value));
+  } else if (option == "check") {
+    parse_check(value, search);
+  } else if (option == "budget" || option == "timeout") {
+    (option == "budget" ? search.budget : search.timeout) = positive_duration(value);
+  } else if (option == "id") {
+    if (list_items(value).size() > 1) throw std::invalid_argument("tune measures on one GPU");
+    gpu = list_items(value).front();
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void TuneRequest::check_options() const {
+  if (int{!source.text.empty()} + int{!command.empty()} + int{monte_carlo_example} != 1) {
+    throw std::invalid_argument(
+        "give one thing to tune: a SOURCE with --kernel, a program after --, or --example monte-carlo\n"
+        "'gpuscope tune --help' has examples.");
+  }
+  if (command.empty()) {
+    require_absent({{"--template", template_file.empty()},
+                    {"--time-regex", time_pattern.empty()},
+                    {"--result-regex", result_patterns.empty()}},
+                   "is for a finished program, given after --");
+  } else {
+    require_absent({{"--kernel", kernel.empty()},
+                    {"--arg", arguments.empty()},
+                    {"--constant", constants.empty()},
+                    {"--dynamic-shared", dynamic_shared.empty()},
+                    {"--include", include_folders.empty()},
+                    {"--define", macros.empty()},
+                    {"--compiler-option", compiler_options.empty()}},
+                   "is for a kernel, not for a finished program");
+  }
+  if (monte_carlo_example) {
+    require_absent({{"--kernel", kernel.empty()}, {"--arg", arguments.empty()}, {"--per-thread", per_thread.empty()}},
+                   "is set by the example");
+  }
+}
+
+}  // namespace gpuscope::tuning

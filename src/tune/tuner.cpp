@@ -1,0 +1,141 @@
+#include "tune/tuner.hpp"
+
+#include <algorithm>
+#include <gpuscope/system.hpp>
+
+#include "support/unicode.hpp"
+#include "tune/disturbance.hpp"
+#include "tune/kernel/kernel_runner.hpp"
+#include "tune/kernel/monte_carlo.hpp"
+#include "tune/program/program_runner.hpp"
+
+namespace gpuscope::tuning {
+namespace {
+
+/// Empty without a selector.
+std::string uuid_of(const std::string& selector) {
+  if (selector.empty()) return {};
+  Options options;
+  options.metrics = {};
+  options.devices = {selector};
+  const Snapshot snapshot = System(options).sample();
+  std::string problems;
+  for (const Problem& problem : snapshot.problems) {
+    if (problem.code == "no_such_device") throw std::invalid_argument("-i: " + problem.message);
+    problems += '\n' + problem.message;
+  }
+  if (snapshot.gpus.empty()) throw NoGpu("no usable GPU." + problems);
+  const Gpu& gpu = snapshot.gpus.front();
+  if (gpu.vendor != "nvidia") throw NoGpu(gpu.name + " does not run CUDA");
+  const bool usable = gpu.uuid && (gpu.state == State::ok || gpu.state == State::asleep);
+  if (!usable) throw NoGpu("GPU " + in_quotes(selector) + " is not usable; 'gpuscope doctor' looks closer." + problems);
+  return *gpu.uuid;
+}
+
+const Timing* first_with(const SearchResult& found, TuneStatus status) {
+  const auto match = std::find_if(found.timings.begin(), found.timings.end(),
+                                  [&](const Timing& timing) { return timing.status == status; });
+  return match == found.timings.end() ? nullptr : &*match;
+}
+
+/// Where nothing compiles, the source is at fault rather than any configuration.
+void require_some_binary(const SearchResult& found, const std::string& compiler_log) {
+  for (const TuneStatus launched :
+       {TuneStatus::ok, TuneStatus::wrong, TuneStatus::faulted, TuneStatus::timed_out, TuneStatus::failed}) {
+    if (first_with(found, launched) != nullptr) return;
+  }
+  const Timing* const failure = first_with(found, TuneStatus::compile_failed);
+  if (failure == nullptr) return;
+  throw std::invalid_argument(compiler_log.empty() ? failure->message : "no configuration compiles:\n" + compiler_log);
+}
+
+class Tuner {
+ public:
+  Tuner(const TuneRequest& request, const TuneHost& host) : request_(request), host_(host), report_{job_of(request)} {}
+
+  TuneReport run() && {
+    try {
+      request_.command.empty() ? tune_kernel() : tune_program();
+    } catch (const NoGpu& error) {
+      report_.found.end = host_.should_stop() ? TuneEnd::interrupted : TuneEnd::no_gpu;
+      if (report_.found.end == TuneEnd::no_gpu) report_.problem = error.what();
+    }
+    for (std::string& line : report_.lines_to_paste) line = plain_text(line);
+    report_.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - began_).count();
+    return std::move(report_);
+  }
+
+ private:
+  void tune_kernel() {
+    const Job& job = report_.job;
+    const KernelJob kernel = kernel_job_of(request_, job);
+    const SearchPlan plan = job.space.plan(job.reference);
+    report_.subject = plain_text(kernel.kernel);
+    host_.on_start();
+    KernelRunner runner(job, kernel, plan.order, uuid_of(request_.gpu), host_);
+    report_.gpu = runner.gpu();
+    run_search(runner, plan, runner.gpu().uuid);
+
+    const SearchResult& found = report_.found;
+    if (request_.monte_carlo_example && found.best && found.end == TuneEnd::finished) {
+      const Trial trial = runner.run({*found.best, 0, true, plan.first_limit, host_.should_stop});
+      if (trial.outputs) report_.analytic = check_against_theory(*trial.outputs, job.work->count());
+    }
+    require_some_binary(found, runner.first_compiler_log());
+    note_output_check(kernel.has_outputs(), "put out: before a buffer's --arg");
+    report_.binaries_compiled = runner.compiled_count();
+    if (found.best) report_.lines_to_paste = kernel.lines_to_paste(job, *found.best);
+  }
+
+  void tune_program() {
+    report_.subject = plain_text(request_.command.front());
+    const std::string uuid = uuid_of(request_.gpu);
+    ProgramRunner runner(report_.job, request_, uuid);
+    host_.on_start();
+    SearchPlan plan = report_.job.space.plan(report_.job.reference);
+    plan.first_limit = std::chrono::hours(1);
+    run_search(runner, plan, uuid);
+    note_output_check(runner.has_outputs(), "give --result-regex");
+    if (report_.found.best) report_.lines_to_paste = runner.lines_to_paste(*report_.found.best);
+  }
+
+  void run_search(Runner& runner, const SearchPlan& plan, const std::string& uuid) {
+    SearchOptions options = report_.job.search;
+    options.on_progress = host_.on_progress;
+    options.should_stop = host_.should_stop;
+    if (options.budget) {
+      *options.budget -=
+          std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::steady_clock::now() - began_);
+    }
+    DisturbanceWatch watch(uuid);
+    report_.found = search(runner, plan, options);
+    for (std::string& warning : watch.finish()) report_.found.warnings.push_back(std::move(warning));
+  }
+
+  void note_output_check(bool has_outputs, const std::string& remedy) {
+    SearchResult& found = report_.found;
+    const bool wanted = report_.job.search.check != OutputCheck::none;
+    report_.outputs_compared = has_outputs && wanted;
+    if (!found.best && first_with(found, TuneStatus::ok) != nullptr) {
+      found.warnings.emplace_back("name a configuration that you trust with --reference");
+    }
+    if (wanted && !has_outputs && found.best) {
+      found.warnings.push_back("no output was compared, so a wrong answer could win; " + remedy);
+    }
+  }
+
+  const TuneRequest& request_;
+  const TuneHost& host_;
+  std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
+  TuneReport report_;
+};
+
+}  // namespace
+
+TuneReport run_tuning(TuneRequest request, const TuneHost& host) {
+  request.check_options();
+  if (request.monte_carlo_example) fill_in_monte_carlo(request);
+  return Tuner(request, host).run();
+}
+
+}  // namespace gpuscope::tuning
