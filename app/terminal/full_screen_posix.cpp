@@ -36,7 +36,7 @@ struct FullScreen::Impl {
   static inline std::atomic<Impl*> current{nullptr};
 
   int keyboard = open_keyboard();
-  std::array<int, 2> news{-1, -1};  // One byte for each signal, and a zero for each wake().
+  std::array<int, 2> wakeups{-1, -1};  // A pipe: one byte for each signal, and a zero for each wake().
   termios cooked{};
   std::atomic<bool> taken{false};
   std::atomic<bool> asked_to_stop{false};
@@ -69,10 +69,10 @@ struct FullScreen::Impl {
 
   void post(int signal) const {
     const auto byte = static_cast<unsigned char>(signal);
-    [[maybe_unused]] const ssize_t written = ::write(news[1], &byte, 1);
+    [[maybe_unused]] const ssize_t written = ::write(wakeups[1], &byte, 1);
   }
 
-  static void on_news(int signal) {
+  static void on_wakeup(int signal) {
     const int error = errno;
     if (const Impl* const self = current) self->post(signal);
     errno = error;
@@ -90,7 +90,7 @@ struct FullScreen::Impl {
   static void on_stop(int signal) {
     Impl* const self = current;
     if (self != nullptr && self->asked_to_stop.exchange(true)) on_fatal(signal);
-    on_news(signal);
+    on_wakeup(signal);
   }
 
   void catch_signals(std::initializer_list<int> signals, void (*handler)(int)) {
@@ -113,9 +113,9 @@ struct FullScreen::Impl {
     ::sigaction(SIGTSTP, &ours, nullptr);
   }
 
-  void read_news(Events& events) {
+  void read_wakeups(Events& events) {
     std::array<unsigned char, 256> signals{};
-    const ssize_t count = ::read(news[0], signals.data(), signals.size());
+    const ssize_t count = ::read(wakeups[0], signals.data(), signals.size());
     for (ssize_t i = 0; i < count; ++i) {
       const int signal = signals.at(static_cast<std::size_t>(i));
       if (signal == SIGTSTP) suspend();
@@ -139,11 +139,11 @@ bool FullScreen::available() {
 }
 
 FullScreen::FullScreen() : impl_(std::make_unique<Impl>()) {
-  if (::tcgetattr(impl_->keyboard, &impl_->cooked) != 0 || !platform::open_pipe(impl_->news, O_NONBLOCK)) {
+  if (::tcgetattr(impl_->keyboard, &impl_->cooked) != 0 || !platform::open_pipe(impl_->wakeups, O_NONBLOCK)) {
     throw std::system_error(errno, std::generic_category(), "cannot take the terminal over");
   }
   Impl::current = impl_.get();
-  impl_->catch_signals({SIGWINCH, SIGTSTP, SIGCONT}, Impl::on_news);
+  impl_->catch_signals({SIGWINCH, SIGTSTP, SIGCONT}, Impl::on_wakeup);
   impl_->catch_signals({SIGINT, SIGTERM, SIGHUP}, Impl::on_stop);
   impl_->catch_signals({SIGQUIT, SIGABRT, SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGPIPE, SIGALRM, SIGUSR1,
                         SIGUSR2, SIGXCPU, SIGXFSZ, SIGVTALRM, SIGIO},
@@ -160,15 +160,15 @@ FullScreen::~FullScreen() {
     ::sigaction(signal, &impl_->earlier_actions[static_cast<std::size_t>(signal)], nullptr);
   }
   Impl::current = nullptr;
-  for (const int descriptor : {impl_->keyboard, impl_->news[0], impl_->news[1]}) ::close(descriptor);
+  for (const int descriptor : {impl_->keyboard, impl_->wakeups[0], impl_->wakeups[1]}) ::close(descriptor);
 }
 
 FullScreen::Events FullScreen::wait(std::optional<std::chrono::steady_clock::time_point> deadline) {
-  std::array<pollfd, 2> sources{{{impl_->news[0], POLLIN, 0}, {impl_->keyboard, POLLIN, 0}}};
+  std::array<pollfd, 2> sources{{{impl_->wakeups[0], POLLIN, 0}, {impl_->keyboard, POLLIN, 0}}};
   ::poll(sources.data(), sources.size(), screen_patience(deadline));
   Events events;
   if (sources[1].revents != 0) impl_->read_keys(events);
-  if (sources[0].revents != 0) impl_->read_news(events);
+  if (sources[0].revents != 0) impl_->read_wakeups(events);
   events.ended |= impl_->asked_to_stop;
   return events;
 }

@@ -30,7 +30,7 @@ struct FullScreen::Impl {
   static inline std::atomic<Impl*> current{nullptr};
 
   HANDLE keyboard = open_keyboard();
-  HANDLE news = ::CreateEventW(nullptr, FALSE, FALSE, nullptr);
+  HANDLE wakeups = ::CreateEventW(nullptr, FALSE, FALSE, nullptr);
   DWORD cooked = 0;
   std::atomic<bool> taken{false};
   std::atomic<bool> asked_to_stop{false};
@@ -54,7 +54,8 @@ struct FullScreen::Impl {
 
   static BOOL WINAPI on_control(DWORD event) {
     Impl* const self = current;
-    if (self != nullptr && event == CTRL_C_EVENT && !self->asked_to_stop.exchange(true)) return ::SetEvent(self->news);
+    if (self != nullptr && event == CTRL_C_EVENT && !self->asked_to_stop.exchange(true))
+      return ::SetEvent(self->wakeups);
     give_back();
     return FALSE;
   }
@@ -90,7 +91,7 @@ bool FullScreen::available() {
 
 FullScreen::FullScreen() : impl_(std::make_unique<Impl>()) {
   constexpr DWORD raw = ENABLE_PROCESSED_INPUT | ENABLE_WINDOW_INPUT | ENABLE_VIRTUAL_TERMINAL_INPUT;
-  if (impl_->news == nullptr || ::GetConsoleMode(impl_->keyboard, &impl_->cooked) == 0 ||
+  if (impl_->wakeups == nullptr || ::GetConsoleMode(impl_->keyboard, &impl_->cooked) == 0 ||
       ::SetConsoleMode(impl_->keyboard, raw) == 0) {
     throw std::system_error(static_cast<int>(::GetLastError()), std::system_category(), "cannot take the console over");
   }
@@ -109,11 +110,11 @@ FullScreen::~FullScreen() {
   ::SetConsoleCtrlHandler(Impl::on_control, FALSE);
   Impl::current = nullptr;
   ::CloseHandle(impl_->keyboard);
-  ::CloseHandle(impl_->news);
+  ::CloseHandle(impl_->wakeups);
 }
 
 FullScreen::Events FullScreen::wait(std::optional<std::chrono::steady_clock::time_point> deadline) {
-  const std::array sources{impl_->keyboard, impl_->news};
+  const std::array sources{impl_->keyboard, impl_->wakeups};
   const DWORD woken = ::WaitForMultipleObjects(2, sources.data(), FALSE, keyboard_patience(deadline));
   Events events;
   if (woken == WAIT_OBJECT_0) impl_->read_keys(events);
@@ -121,6 +122,6 @@ FullScreen::Events FullScreen::wait(std::optional<std::chrono::steady_clock::tim
   return events;
 }
 
-void FullScreen::wake() { ::SetEvent(impl_->news); }
+void FullScreen::wake() { ::SetEvent(impl_->wakeups); }
 
 }  // namespace gpuscope::terminal

@@ -23,7 +23,7 @@ class LockFolder {
   /// Whether any user could remove the others' files.
   bool unprotected() const;
 
-  /// One holder at a time, so that nobody sees another's half-made choice.
+  /// A lock on the whole folder, held while choosing, so that nobody sees another's half-made choice.
   bool try_take_turn();
   void end_turn();
 

@@ -61,7 +61,7 @@ int open_lock_file(int folder, const char* name, bool create) {
   throw std::runtime_error("it was replaced while being opened");
 }
 
-// A place in the queue is a read lock on the byte at its ticket. That needs no writing, and is apart from flock().
+// A place in the queue is a read lock on the byte at its ticket. That needs no writing, and is independent of flock().
 struct flock ticket_range(int type, std::int64_t first, std::int64_t count) {
   struct flock range{};
   range.l_type = static_cast<short>(type);

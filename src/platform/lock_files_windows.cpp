@@ -83,7 +83,7 @@ bool LockFolder::try_take_turn() {
     if (turn == lock_is_taken) return false;
     handle_ = turn;
   } catch (const std::runtime_error&) {
-    handle_ = no_lock_handle;  // Reservations stay exclusive without turns.
+    handle_ = no_lock_handle;  // Go on without a turn: each GPU's own lock is still exclusive.
   }
   return true;
 }

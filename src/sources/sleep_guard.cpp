@@ -22,7 +22,7 @@ SleepGuard::SleepGuard(const std::string& device_folder)
 Reason SleepGuard::reason_to_keep_away(Time now) {
   if (!managed_ || now < stays_on_until_) return Reason::none;
   if (now >= next_control_check_) {
-    // Servers hold their GPUs on. Not asking at every sample saves more than the driver's own calls cost.
+    // A server's GPUs are set to stay on. Remember that, since this file costs more to read than the driver's figures.
     next_control_check_ = now + std::chrono::seconds(5);
     if (power_setting(power_folder_ + "control") == "on") stays_on_until_ = next_control_check_;
   }
@@ -34,7 +34,7 @@ Reason SleepGuard::reason_to_keep_away(Time now) {
   }
   if (resting_ && now < rest_until_) return Reason::resting;
   if (resting_) {
-    // It stayed up without us, so something else holds it awake and watching costs nothing.
+    // It did not sleep while we left it alone, so something else keeps it awake and reading it does no harm.
     resting_ = false;
     next_rest_ = now + std::chrono::minutes(2);
   }
@@ -45,7 +45,7 @@ void SleepGuard::note_read(bool idle, Time now) {
   constexpr std::chrono::seconds settling{2};
   if (!managed_) return;
   if (!idle) resting_ = false;
-  // Waiting a moment lets a one-shot's window, and a short lull in a game, be read whole.
+  // Keep reading for a moment, so that a one-shot's second sample, or a short lull in a game, is not cut off.
   if (!idle || next_rest_ == Time{}) next_rest_ = std::max(next_rest_, now + settling);
   if (now < next_rest_) return;
   if (can_sleep()) {
@@ -75,7 +75,7 @@ bool SleepGuard::lights_a_display() const {
 }
 
 std::chrono::milliseconds SleepGuard::countdown() const {
-  // NVIDIA's driver keeps its own timer, and the file is then unreadable.
+  // NVIDIA's driver keeps its own timer, and then this file is unreadable.
   constexpr std::uint32_t without_file = 20000;
   const std::string delay = power_setting(power_folder_ + "autosuspend_delay_ms");
   return std::chrono::milliseconds(to_integer<std::uint32_t>(delay).value_or(without_file));

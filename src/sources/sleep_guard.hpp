@@ -17,7 +17,7 @@ class SleepGuard {
   /// `asleep`, `resting`, or `none` where the device may be read.
   Reason reason_to_keep_away(Time now);
   /// Call after each read. An idle GPU that has slept before is then left alone for long enough to do so again,
-  /// unless it lights a display. Work that is seen by other means ends that rest.
+  /// unless it drives a display. A call with `idle` false ends that rest early.
   void note_read(bool idle, Time now);
 
  private:

@@ -59,4 +59,18 @@ struct Source {
 /// The sources of this build, best first.
 std::vector<Source> live_sources();
 
+namespace drm {
+/// The GPUs that Linux describes in sysfs and fdinfo: AMD, Intel, nouveau, Arm boards and Jetson.
+Discovery discover();
+}  // namespace drm
+
+namespace windows {
+/// Any vendor's GPUs, with the figures that Task Manager shows.
+Discovery discover();
+}  // namespace windows
+
 }  // namespace gpuscope::sources
+
+namespace gpuscope::nvml {
+sources::Discovery discover();
+}  // namespace gpuscope::nvml

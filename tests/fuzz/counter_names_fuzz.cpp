@@ -1,13 +1,13 @@
 #include <limits>
 
 #include "fuzz/targets.hpp"
-#include "sources/gpu_counters/adapter_use.hpp"
+#include "sources/windows_counters.hpp"
 #include "support/strings.hpp"
 
 // Each line is an instance name, a tab and its value.
 void fuzz_counter_names(std::string_view input) {
   using namespace gpuscope;
-  using namespace gpuscope::sources::gpu_counters;
+  using namespace gpuscope::sources::windows;
   std::vector<CounterValue> values;
   for (const std::string_view line : split(input, '\n')) {
     const std::vector<std::string_view> cells = split(line, '\t');

@@ -1,7 +1,7 @@
 #include "fuzz/targets.hpp"
 #include "sources/drm/engine_meter.hpp"
+#include "sources/drm/fdinfo.hpp"
 #include "sources/drm/sysfs.hpp"
-#include "sources/drm/v3d.hpp"
 #include "support/strings.hpp"
 
 /// Form feeds separate one client's successive samples.

@@ -1,5 +1,5 @@
 #include "fuzz/targets.hpp"
-#include "sources/drm/identity.hpp"
+#include "sources/drm/cards.hpp"
 #include "sources/drm/intel_memory.hpp"
 #include "sources/drm/sysfs.hpp"
 #include "support/strings.hpp"

@@ -40,7 +40,7 @@ void CardDevice::read_at(Time now, const MetricSet& wanted, Gpu& gpu) {
   }
   auto& [driver, traits, usage, guard] = *attached_;
   Reason keep_away = guard.reason_to_keep_away(now);
-  // A GPU on the processor's chip dozes between any two frames, and none of its files wakes it.
+  // A GPU on the processor's chip suspends between any two frames, and none of its files wakes it.
   if (card_.pci_address.empty()) keep_away = Reason::none;
 
   bool worked = false;
@@ -54,12 +54,12 @@ void CardDevice::read_at(Time now, const MetricSet& wanted, Gpu& gpu) {
 
   gpu.state = keep_away == Reason::asleep ? State::asleep : State::ok;
   if (keep_away == Reason::none || (keep_away == Reason::resting && worked)) {
-    // Whether it is idle decides whether to leave it alone, so the load is always read.
+    // The load is always read, because the sleep guard needs to know whether the card is idle.
     driver->read_hardware(wanted | MetricSet{Metric::busy_percent}, now, gpu);
     guard.note_read(!worked && gpu.busy_percent.value_or(0) == 0, now);
     return;
   }
-  // No window is worth waiting for on a card that sleeps.
+  // Replace a `needs_window` from the clients, which would make a one-shot wait for a card that is asleep.
   if (keep_away == Reason::asleep) {
     gpu.busy_percent = Reason::asleep;
     gpu.lower_bounds.remove(Metric::busy_percent);

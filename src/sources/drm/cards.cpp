@@ -15,7 +15,7 @@ bool is_among(std::string_view driver, std::initializer_list<std::string_view> d
   return std::find(drivers.begin(), drivers.end(), driver) != drivers.end();
 }
 
-/// NVML's and the Jetson reader's devices, servers' display chips, and devices that only pretend.
+/// Not listed here: what NVML or the Jetson reader covers, servers' display chips, and virtual devices.
 bool is_left_out(std::string_view driver) {
   return is_among(driver, {"", "nvidia", "nv_platform", "tegra", "drm", "ast", "mgag200", "simple-framebuffer", "vgem",
                            "vkms", "faux_driver", "virtio-pci", "virtio_gpu", "vmwgfx"});

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <gpuscope/snapshot.hpp>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace gpuscope::sources::drm {
@@ -28,5 +30,13 @@ struct Card {
 
 /// In the order of their places. Display controllers, virtual devices and cards on NVIDIA's own driver are left out.
 std::vector<Card> list_cards(const std::string& root);
+
+/// Vendor, product name, ids and driver version. It does not wake the card.
+Gpu identify(const Card& card);
+
+/// The product name in the text of pci.ids for an id such as "8086:56a5", or an empty view.
+std::string_view name_in_pci_ids(std::string_view table, std::string_view pci_id);
+/// The same from libdrm's amdgpu.ids, which tells models on one chip apart by their revision, such as "0xe7".
+std::string_view name_in_amdgpu_ids(std::string_view table, std::string_view pci_id, std::string_view revision);
 
 }  // namespace gpuscope::sources::drm

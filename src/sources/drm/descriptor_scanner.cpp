@@ -15,9 +15,9 @@ namespace gpuscope::sources::drm {
 namespace {
 
 constexpr std::chrono::milliseconds listing_gap{400};
-// A check waits for a sample, so at any interval up to 5 s a new client shows within 5 s.
+// Checks run only during a sample. Half of 5 s means that, at any interval up to 5 s, a new client shows within 5 s.
 constexpr std::chrono::milliseconds check_period{2500};
-// Some sandboxes count CPU time coarsely, so now and then a process is walked whatever its stamp says.
+// Some sandboxes count CPU time coarsely, so now and then list a process's files even if it seems not to have run.
 constexpr std::uint32_t checks_between_walks = 32;
 
 std::int64_t nanoseconds_of(const timespec& time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; }
@@ -31,7 +31,7 @@ std::optional<std::int64_t> cpu_time_of(std::uint32_t pid) {
 
 std::optional<std::int64_t> settled_change_time(const std::string& folder) {
   struct stat status{};
-  // A second change within the file system's tick would leave the time as it is.
+  // A recent time proves nothing: a second change within the file system's tick would not move it.
   if (::stat(folder.c_str(), &status) != 0 || status.st_ctim.tv_sec + 1 >= std::time(nullptr)) return std::nullopt;
   return nanoseconds_of(status.st_ctim);
 }
@@ -43,7 +43,7 @@ Reading<std::string> node_behind(const std::string& link) {
   const Reading<std::string> target = platform::read_link(link);
   if (!target) return target.reason();
   if (!target->starts_with(folder)) return std::string();
-  // A container may give a node another's name, but not its number.
+  // A container may rename a node, so take the host's name from its device number.
   struct stat status{};
   if (::stat(link.c_str(), &status) == 0 && S_ISCHR(status.st_mode) && major(status.st_rdev) == drm_major) {
     const unsigned number = minor(status.st_rdev);

@@ -4,8 +4,10 @@
 #include <gpuscope/snapshot.hpp>
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "sources/drm/cards.hpp"
+#include "sources/source.hpp"
 
 namespace gpuscope::sources::drm {
 
@@ -43,5 +45,8 @@ std::unique_ptr<Driver> make_generic_driver(const Card& card);
 
 /// Mali's drivers count no time until they are told to, which we leave to the user.
 std::optional<Problem> profiling_problem(const Card& card);
+
+/// The GPU of a Jetson or another Tegra board. It is no DRM card, and NVML knows little or nothing about it.
+std::optional<FoundDevice> find_jetson(const std::string& root);
 
 }  // namespace gpuscope::sources::drm

@@ -1,9 +1,8 @@
-#include "sources/drm/drm_source.hpp"
-
 #include "platform/files.hpp"
 #include "sources/drm/card_device.hpp"
-#include "sources/drm/identity.hpp"
-#include "sources/drm/jetson.hpp"
+#include "sources/drm/cards.hpp"
+#include "sources/drm/driver.hpp"
+#include "sources/source.hpp"
 
 namespace gpuscope::sources::drm {
 

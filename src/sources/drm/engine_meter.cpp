@@ -26,13 +26,14 @@ Reading<double> share_between(const EngineCounter& before, const EngineCounter& 
   return after.busy > before.busy ? 100 * share : 0;
 }
 
-/// Returns the engine's share, and moves its total on.
+/// Returns the engine's share since the last call, and updates its entry in `totals`.
 Reading<double> advance(std::vector<EngineCounter>& totals, const EngineCounter& engine, double seconds) {
   auto total = std::find_if(totals.begin(), totals.end(), [&](const auto& known) { return known.name == engine.name; });
   // amdgpu leaves an engine out until it has been used.
   if (total == totals.end()) total = totals.insert(total, {engine.name});
   const Reading<double> share = share_between(*total, engine, seconds);
-  // After a step back, work counts again once the earlier value is passed. After a wild jump we start afresh.
+  // Keep the highest value, so that a counter that dips is not counted twice. After an impossible jump, take the new
+  // one.
   total->busy = share.reason() == Reason::driver_error ? engine.busy : std::max(total->busy, engine.busy);
   total->clock = engine.clock;
   return share;

@@ -18,7 +18,7 @@ struct EngineLines {
   Number capacity = 1;
 };
 
-/// The best line so far. Resident beats amdgpu's old name for it, which beats the total.
+/// Several lines give a region's size. Prefer the resident one, then amdgpu's older name for that, then the total.
 struct RegionLine {
   int rank = 0;
   Number bytes;
@@ -125,6 +125,20 @@ std::optional<Client> parse_fdinfo(std::string_view text) {
   client.device_bytes = bytes_in_regions(lines, true);
   client.system_bytes = bytes_in_regions(lines, false);
   return client;
+}
+
+std::optional<Client> parse_v3d_stats(std::string_view text) {
+  Client everyone;
+  for (const std::string_view line : split(text, '\n')) {
+    // Queue, timestamp, jobs, runtime. The heading has no numbers.
+    const std::vector<std::string_view> cells = split(trim(line), '\t');
+    if (cells.size() != 4) continue;
+    const auto timestamp = to_integer<std::uint64_t>(cells[1]);
+    const auto runtime = to_integer<std::uint64_t>(cells[3]);
+    if (timestamp && runtime) everyone.engines.push_back({std::string(cells[0]), *runtime, timestamp});
+  }
+  if (everyone.engines.empty()) return std::nullopt;
+  return everyone;
 }
 
 }  // namespace gpuscope::sources::drm

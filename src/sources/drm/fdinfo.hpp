@@ -19,7 +19,7 @@ struct EngineCounter {
   std::uint64_t capacity = 1;
 };
 
-/// One open of a GPU.
+/// One open file description of a GPU's device file, which the kernel calls a client.
 struct Client {
   std::uint32_t pid = 0;
   std::string driver;
@@ -32,5 +32,8 @@ struct Client {
 
 /// Nothing unless the text names a DRM driver. An engine or a kind of memory with a bad line is left out.
 std::optional<Client> parse_fdinfo(std::string_view text);
+
+/// v3d's gpu_stats, which covers all users, as if it were one client. Nothing where it lists no queue.
+std::optional<Client> parse_v3d_stats(std::string_view text);
 
 }  // namespace gpuscope::sources::drm

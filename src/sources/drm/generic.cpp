@@ -1,8 +1,8 @@
 #include "platform/files.hpp"
 #include "sources/drm/driver.hpp"
 #include "sources/drm/engine_meter.hpp"
+#include "sources/drm/fdinfo.hpp"
 #include "sources/drm/sysfs.hpp"
-#include "sources/drm/v3d.hpp"
 
 namespace gpuscope::sources::drm {
 namespace {

@@ -1,9 +1,8 @@
-#include "sources/drm/identity.hpp"
-
 #include <array>
 #include <initializer_list>
 
 #include "platform/files.hpp"
+#include "sources/drm/cards.hpp"
 #include "sources/drm/sysfs.hpp"
 #include "support/strings.hpp"
 #include "support/unicode.hpp"
@@ -41,7 +40,7 @@ Maker maker_of(const Card& card) {
 
 std::string_view first_line(std::string_view text) { return text.substr(0, text.find('\n')); }
 
-/// Another machine's tree seldom has the tables, and ours name its cards as well.
+/// Looks under GPUSCOPE_ROOT and then on this machine, since a captured tree seldom has the tables.
 std::string installed_table(const std::string& root, std::initializer_list<const char*> paths) {
   constexpr std::size_t largest_table = std::size_t{8} << 20U;
   for (const std::string& prefix : {root, std::string()}) {

@@ -78,7 +78,7 @@ VideoMemory decode_regions(std::string_view answer) {
   }
   if (total == 0) return {Reason::not_supported, Reason::not_supported};
   if (!used_is_possible) return {total, Reason::driver_error};
-  // The driver itself always holds some, so all memory free is its answer to a caller without CAP_PERFMON.
+  // Without CAP_PERFMON the driver says that all memory is free. That is never true, since it holds some itself.
   if (used == 0) return {total, Reason::no_permission};
   return {total, used};
 }

@@ -13,7 +13,7 @@ struct VideoMemory {
   Reading<std::uint64_t> used;
 };
 
-/// Asks through the card's device file, which wakes it. The file is closed again, so we are nobody's client.
+/// Asks through the card's device file, which wakes it. The file is closed again, so we do not show as a process on it.
 VideoMemory query_intel_memory(const Card& card);
 
 /// Each takes the bytes of its driver's answer.

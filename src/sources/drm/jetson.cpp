@@ -1,6 +1,5 @@
-#include "sources/drm/jetson.hpp"
-
 #include "platform/files.hpp"
+#include "sources/drm/driver.hpp"
 #include "sources/drm/sysfs.hpp"
 #include "support/unicode.hpp"
 
@@ -55,7 +54,7 @@ class JetsonDevice : public Device {
     if (gpu.memory_total_bytes && gpu.memory_free_bytes) {
       gpu.memory_used_bytes = *gpu.memory_total_bytes - *gpu.memory_free_bytes;
     }
-    // What is used is mostly the processor's, not a hidden GPU process's.
+    // Most of the used memory is the CPU's, so a remainder would not point to hidden GPU processes.
     gpu.unattributed_memory_bytes = Reason::not_supported;
   }
 

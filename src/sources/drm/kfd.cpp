@@ -15,7 +15,7 @@ bool node_is_on(const Card& card, std::string_view properties) {
   const auto location = to_integer<std::uint32_t>(value_of(properties, "location_id", ' '));
   const auto domain = to_integer<std::uint32_t>(value_of(properties, "domain", ' '));
   if (!location) return false;
-  // The function is left out: partitions put their own number in its bits.
+  // Compare without the PCI function number: partitions put their own number in its bits.
   return card.pci_address.starts_with(
       format_text("{:04x}:{:02x}:{:02x}.", domain.value_or(0), *location >> 8U, (*location >> 3U) & 0x1FU));
 }
@@ -48,7 +48,7 @@ void KfdProcesses::merge_into(std::vector<Process>& processes) const {
     process->compute = true;
     // The two figures may count the same buffers.
     process->memory_bytes = std::max(bytes, process->memory_bytes.value_or(0));
-    // Idle engines in fdinfo say nothing about its kernels.
+    // Its kernels run through KFD, so a 0 from fdinfo does not mean that it is idle.
     if (process->busy_percent.value_or(0) > 0) continue;
     process->busy_percent = Reason::not_supported;
     process->graphics = false;

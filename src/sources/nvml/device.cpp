@@ -4,10 +4,8 @@
 
 #include "platform/files.hpp"
 #include "snapshot/readings.hpp"
-#include "sources/nvml/gauges.hpp"
-#include "sources/nvml/identity.hpp"
-#include "sources/nvml/process_list.hpp"
-#include "sources/nvml/process_load.hpp"
+#include "sources/nvml/plain_reads.hpp"
+#include "sources/nvml/processes.hpp"
 #include "sources/nvml/settings.hpp"
 #include "sources/nvml/traffic.hpp"
 #include "sources/nvml/xid_watch.hpp"
@@ -141,7 +139,7 @@ class NvmlDevice final : public sources::Device {
     if (!attached.identified) attached.identified = read_identity(query, gpu);
     if (is_tegra(gpu)) return;
     read_gauges(query, gpu);
-    // The commonest read ends here, sparing it code that has gone cold since the last one.
+    // A read of only load and memory returns early. After a sleep the code below is out of the CPU's cache, and slow.
     if (gpu.memory_total_bytes && query.wants_only(load_and_memory())) {
       gpu.memory_kind = MemoryKind::dedicated;
       return;

@@ -1,12 +1,11 @@
-#include "sources/nvml/discovery.hpp"
-
 #include <algorithm>
 #include <gpuscope/catalog.hpp>
 
 #include "sources/nvml/device.hpp"
 #include "sources/nvml/diagnosis.hpp"
-#include "sources/nvml/identity.hpp"
+#include "sources/nvml/plain_reads.hpp"
 #include "sources/pci_cards.hpp"
+#include "sources/source.hpp"
 
 namespace gpuscope::nvml {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sources/nvml/gauges.hpp"
+#include "sources/nvml/plain_reads.hpp"
 
 namespace gpuscope::nvml {
 namespace {

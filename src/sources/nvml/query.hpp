@@ -12,7 +12,7 @@ namespace gpuscope::nvml {
 /// Whether an older call may work where this one did not.
 inline bool is_too_new(Status status) { return status == function_not_found || status == argument_version_mismatch; }
 
-/// One read of one device. It turns NVML's answers into readings, and notices the two that end a read.
+/// One read of one device. It turns NVML's answers into readings, and notes a lost GPU or an ended session.
 class Query {
  public:
   Query(const Api& functions, Handle device, const MetricSet& wanted)

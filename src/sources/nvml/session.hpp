@@ -29,9 +29,10 @@ class Session {
 
   /// Initialises NVML, unless that is done. It wakes sleeping GPUs.
   Status start();
-  /// Another user's surplus shutdown ended `ended_era`. The next start() begins a new one.
+  /// Other code in this process called nvmlShutdown too often, which ended `ended_era`. The next start() begins a new
+  /// one.
   void note_ended(unsigned ended_era);
-  /// Handles and event sets belong to the era in which they were made. 0 while not started.
+  /// Counts initialisations; 0 while not started. Handles and event sets are valid only in the era that made them.
   unsigned era() const { return era_; }
 
   const Api& api() const { return api_; }

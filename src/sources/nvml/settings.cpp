@@ -8,7 +8,7 @@
 namespace gpuscope::nvml {
 namespace {
 
-/// A passing failure is not worth keeping.
+/// A temporary failure is not worth keeping.
 template <class T>
 bool is_settled(const Reading<T>& reading) {
   return reading || reading.reason() == Reason::not_supported || reading.reason() == Reason::no_permission;

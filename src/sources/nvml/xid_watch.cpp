@@ -23,7 +23,7 @@ void XidWatch::read(Query& query, Gpu& gpu) {
     unsupported_ = reason == Reason::not_supported;
     if (reason == Reason::none) reason = Reason::needs_window;
   }
-  // Errors once seen stay known. That there were none is known only while the driver would tell of one.
+  // A count above 0 stays valid. A count of 0 is reported only while we are registered for events.
   const bool known = reason == Reason::none || count_ > 0;
   gpu.xid_errors = known ? Reading<std::uint64_t>(count_) : reason;
   gpu.last_xid = known ? Reading<std::uint64_t>(last_code_) : reason;

@@ -4,7 +4,7 @@
 
 namespace gpuscope::nvml {
 
-/// Counts a GPU's Xid errors. The driver tells only of those after we registered, so the first read has no count.
+/// Counts a GPU's Xid errors, the driver's numbered fault reports. Only those after the first read are delivered.
 class XidWatch {
  public:
   explicit XidWatch(const Api& api) : api_(api) {}

@@ -9,7 +9,7 @@
 #include <iterator>
 
 #include "platform/shared_library.hpp"
-#include "sources/gpu_counters/counter_name.hpp"
+#include "sources/windows_counters.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 #include "support/unicode.hpp"
@@ -44,7 +44,7 @@ std::optional<DXGI_QUERY_VIDEO_MEMORY_INFO> budget_of(const Adapter& adapter, DX
 }
 
 bool has_unified_memory(const Adapter& adapter) {
-  // To such a GPU all memory is local. The flag is set only where there is a second GPU.
+  // Such a GPU has no non-local budget. The integrated flag alone is not enough: it is set only beside a second GPU.
   const auto distant = budget_of(adapter, DXGI_MEMORY_SEGMENT_GROUP_NON_LOCAL);
   return (distant && distant->Budget == 0) || adapter.kernel->is(d3dkmt::Type::hybrid_integrated);
 }
@@ -54,7 +54,7 @@ Gpu identify_adapter(const Adapter& adapter, const DXGI_ADAPTER_DESC1& descripti
   Gpu gpu;
   gpu.name = plain_text(trim(platform::to_utf8({description.Description, length})));
   gpu.vendor = vendor_word(description.VendorId);
-  gpu.luid = gpu_counters::luid_text(adapter.luid);
+  gpu.luid = luid_text(adapter.luid);
   gpu.pci_bus_id = adapter.kernel->pci_bus_id();
   gpu.driver_version = adapter.kernel->driver_version();
   gpu.memory_kind = has_unified_memory(adapter) ? MemoryKind::unified : MemoryKind::dedicated;

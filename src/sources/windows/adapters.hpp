@@ -10,7 +10,7 @@ struct IDXGIAdapter3;
 
 namespace gpuscope::sources::windows {
 
-/// A graphics adapter of the moment. Restarting its driver makes a new one, with a new LUID.
+/// A graphics adapter. Restarting its driver replaces it with one that has a new LUID (locally unique id).
 struct Adapter {
   std::uint64_t luid = 0;
   Gpu identity;

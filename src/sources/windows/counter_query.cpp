@@ -15,9 +15,6 @@
 namespace gpuscope::sources::windows {
 namespace {
 
-using gpu_counters::Collection;
-using gpu_counters::CounterValues;
-
 constexpr std::chrono::milliseconds first_window{100};
 constexpr std::chrono::milliseconds same_sample_within{250};
 
@@ -108,11 +105,11 @@ struct CounterQuery::Pdh {
       items.resize(bytes / sizeof(PDH_FMT_COUNTERVALUE_ITEM_W) + 1);
       status = get(counter, format | PDH_FMT_NOCAP100, &bytes, &count, items.data());
     }
-    std::vector<gpu_counters::CounterValue> values;
+    std::vector<CounterValue> values;
     if (means_no_instances(status)) return values;
     if (status != ERROR_SUCCESS) return reason_for_pdh_status(status);
     for (std::size_t i = 0; i < count && i < items.size(); ++i) {
-      if (auto name = gpu_counters::parse_counter_name(platform::to_utf8(items[i].szName))) {
+      if (auto name = parse_counter_name(platform::to_utf8(items[i].szName))) {
         values.push_back({std::move(*name), number_in(items[i].FmtValue, format)});
       }
     }

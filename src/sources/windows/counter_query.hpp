@@ -4,14 +4,14 @@
 #include <memory>
 #include <mutex>
 
-#include "sources/gpu_counters/adapter_use.hpp"
+#include "sources/windows_counters.hpp"
 
 namespace gpuscope::sources::windows {
 
 /// The GPU performance counters, through PDH. All adapters share it, since one collection covers them all.
 class CounterQuery {
  public:
-  using Collected = std::shared_ptr<const gpu_counters::Collection>;
+  using Collected = std::shared_ptr<const Collection>;
 
   CounterQuery();
   ~CounterQuery();
@@ -21,7 +21,7 @@ class CounterQuery {
   /// Why some or all of the counters are missing; empty if none is.
   const std::string& failure() const { return failure_; }
 
-  /// A collection that is newer than `previous`: the one that another adapter has just had made, or a new one.
+  /// A collection that is newer than `previous`: the latest, if another adapter has just read one, or else a new one.
   /// Load is a difference of two, so with `needs_load` the first call waits for a short window to pass.
   Collected collect_after(const Collected& previous, bool needs_load);
 

@@ -1,5 +1,4 @@
-#include "sources/windows/windows_source.hpp"
-
+#include "sources/source.hpp"
 #include "sources/windows/adapters.hpp"
 #include "sources/windows/counter_query.hpp"
 
@@ -36,7 +35,7 @@ class AdapterDevice final : public Device {
     const bool needs_load = wanted.intersects(load_metrics());
     if (needs_load || wanted.intersects(memory_counter_metrics())) {
       collected_ = counters_->collect_after(collected_, needs_load);
-      gpu_counters::read_adapter_use(*collected_, adapter_.luid, gpu);
+      read_adapter_use(*collected_, adapter_.luid, gpu);
     }
     if (wanted.intersects({Metric::own_memory_bytes, Metric::own_memory_budget_bytes})) adapter_.read_own_memory(gpu);
     if (wanted.intersects(

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
+#include "sources/drm/cards.hpp"
 #include "sources/drm/fdinfo.hpp"
-#include "sources/drm/identity.hpp"
 #include "sources/drm/sysfs.hpp"
 
 namespace gpuscope::sources::drm {

@@ -1,8 +1,8 @@
-#include "sources/gpu_counters/counter_name.hpp"
-
 #include <gtest/gtest.h>
 
-namespace gpuscope::sources::gpu_counters {
+#include "sources/windows_counters.hpp"
+
+namespace gpuscope::sources::windows {
 namespace {
 
 TEST(CounterName, ReadsAnEngineWhoseTypeHasBlanksAndUnderscores) {
@@ -30,4 +30,4 @@ TEST(CounterName, RefusesAnythingElse) {
 }
 
 }  // namespace
-}  // namespace gpuscope::sources::gpu_counters
+}  // namespace gpuscope::sources::windows

@@ -1,5 +1,3 @@
-#include "sources/gpu_counters/adapter_use.hpp"
-
 #include <gtest/gtest.h>
 
 #include <limits>
@@ -7,9 +5,10 @@
 
 #include "helpers/files.hpp"
 #include "helpers/paths.hpp"
+#include "sources/windows_counters.hpp"
 #include "support/strings.hpp"
 
-namespace gpuscope::sources::gpu_counters {
+namespace gpuscope::sources::windows {
 namespace {
 
 constexpr std::uint64_t card = 0xA1;
@@ -145,4 +144,4 @@ TEST_F(PublishedCounters, MemoryOfOneLuidAmongThree) {
 }
 
 }  // namespace
-}  // namespace gpuscope::sources::gpu_counters
+}  // namespace gpuscope::sources::windows

@@ -1,11 +1,30 @@
-#include "sources/gpu_counters/adapter_use.hpp"
+#include "sources/windows_counters.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <map>
 
-namespace gpuscope::sources::gpu_counters {
+#include "support/format.hpp"
+#include "support/strings.hpp"
+
+namespace gpuscope::sources::windows {
 namespace {
+
+/// Takes `label`, the number after it and the underscore after that off the front, or leaves `text` alone.
+std::optional<std::uint32_t> take_field(std::string_view& text, std::string_view label, int base = 10) {
+  if (!text.starts_with(label)) return std::nullopt;
+  const std::string_view rest = text.substr(label.size());
+  const std::size_t end = rest.find('_');
+  const auto number = to_integer<std::uint32_t>(rest.substr(0, end), base);
+  if (number) text = end == std::string_view::npos ? std::string_view{} : rest.substr(end + 1);
+  return number;
+}
+
+std::string_view without_repeat_mark(std::string_view text) {
+  const std::size_t mark = text.rfind('#');
+  const bool repeated = mark != std::string_view::npos && to_integer<std::uint32_t>(text.substr(mark + 1));
+  return repeated ? text.substr(0, mark) : text;
+}
 
 struct Engine {
   std::string_view type;
@@ -129,6 +148,29 @@ Reading<std::uint64_t> what_is_left(const Reading<std::uint64_t>& whole, const R
 
 }  // namespace
 
+std::optional<CounterName> parse_counter_name(std::string_view text) {
+  const std::string lower = ascii_lower(without_repeat_mark(text));
+  std::string_view rest = lower;
+  CounterName name;
+  name.pid = take_field(rest, "pid_");
+  const auto high = take_field(rest, "luid_0x", 16);
+  const auto low = take_field(rest, "0x", 16);
+  const auto physical = take_field(rest, "phys_");
+  if (!high || !low || !physical) return std::nullopt;
+  name.luid = (std::uint64_t{*high} << 32U) | *low;
+  name.physical = *physical;
+  name.engine = take_field(rest, "eng_");
+  constexpr std::string_view type_label = "engtype_";
+  if (name.engine && rest.starts_with(type_label)) {
+    name.engine_type = rest.substr(type_label.size());
+  } else if (!rest.empty()) {
+    return std::nullopt;
+  }
+  return name;
+}
+
+std::string luid_text(std::uint64_t luid) { return format_text("0x{:08x}_0x{:08x}", luid >> 32U, luid & 0xFFFFFFFFU); }
+
 void read_adapter_use(const Collection& counters, std::uint64_t luid, Gpu& gpu) {
   const Tally tally = tally_adapter(counters, luid);
   const Reading<std::uint64_t> dedicated = adapter_bytes(counters.adapter_dedicated_bytes, luid);
@@ -155,11 +197,11 @@ void read_adapter_use(const Collection& counters, std::uint64_t luid, Gpu& gpu) 
   }
   gpu.processes = list_clients(counters, tally, gpu.memory_kind);
   if (gpu.memory_kind == MemoryKind::unified) {
-    // Here a process's memory includes shared memory, and the adapter's does not.
+    // A process's figure includes shared memory here and the adapter's does not, so subtract only the dedicated part.
     Reading<std::uint64_t> explained = std::uint64_t{0};
     for (const auto& entry : tally.clients) explained = plus(explained, entry.second.dedicated);
     gpu.unattributed_memory_bytes = what_is_left(gpu.memory_used_bytes, explained);
   }
 }
 
-}  // namespace gpuscope::sources::gpu_counters
+}  // namespace gpuscope::sources::windows

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "sources/source.hpp"
-
-namespace gpuscope::nvml {
-
-sources::Discovery discover();
-
-}  // namespace gpuscope::nvml

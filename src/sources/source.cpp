@@ -1,0 +1,13 @@
+#include "sources/source.hpp"
+
+namespace gpuscope::sources {
+
+std::vector<Source> live_sources() {
+#ifdef _WIN32
+  return {{"nvml", nvml::discover}, {"windows", windows::discover}};
+#else
+  return {{"nvml", nvml::discover}, {"drm", drm::discover}};
+#endif
+}
+
+}  // namespace gpuscope::sources
