@@ -71,8 +71,8 @@ CompilerReport read_log(const std::string& path) {
   if (report.kernels.empty() && report.binary_targets.empty()) {
     throw std::invalid_argument(format_text(
         "{} has no whole report of a kernel in its {} lines. The compiler writes one to standard error, if the build "
-        "succeeds:\n  nvcc -Xptxas -v -c kernel.cu 2>&1 | gpuscope plan -",
-        lines.name(), lines.line_number()));
+        "succeeds:\n  nvcc -Xptxas -v -c kernel.cu 2>&1 | gpuscope plan -{}",
+        lines.name(), lines.line_number(), lines.encoding_advice()));
   }
   return report;
 }

@@ -67,7 +67,7 @@ std::optional<std::string_view> LineReader::next() {
     std::string_view line = std::string_view(text_).substr(start_, length);
     after_carriage_return_ = whole && text_[end] == '\r';
     start_ += length + (whole ? 1 : 0);
-    ++line_number_;
+    if (++line_number_ == 1) starts_with_nuls_ = line.find('\0') != std::string_view::npos;
     // On any line, since files joined with cat have a BOM in the middle too.
     if (line.starts_with(utf8_bom)) line.remove_prefix(utf8_bom.size());
     return line;

@@ -32,6 +32,10 @@ class LineReader {
   std::uint64_t line_number() const { return line_number_; }
   std::uint64_t bytes_read() const { return bytes_read_; }
   bool is_utf16() const { return encoding_ == Encoding::utf16_little || encoding_ == Encoding::utf16_big; }
+  /// For the end of a message that refuses the file: a further line if it starts with NUL bytes, or else nothing.
+  std::string_view encoding_advice() const {
+    return starts_with_nuls_ ? "\nIt has NUL bytes. Text must be UTF-8, or UTF-16 with a byte order mark." : "";
+  }
   /// The file as messages should name it.
   const std::string& name() const { return name_; }
 
@@ -49,6 +53,7 @@ class LineReader {
   std::size_t start_ = 0;
   bool after_carriage_return_ = false;
   bool at_end_ = false;
+  bool starts_with_nuls_ = false;
   std::uint64_t line_number_ = 0;
   std::uint64_t bytes_read_ = 0;
 };

@@ -32,8 +32,8 @@ std::optional<Snapshot> Reader::next() {
   }
   if (found_sample_) return std::nullopt;
   throw std::invalid_argument(format_text(
-      "{} holds no sample. A recording has one JSON document on each line, as 'gpuscope record' writes it.{}",
-      lines_.name(), warnings_.empty() ? "" : '\n' + warnings_.front()));
+      "{} holds no sample. A recording has one JSON document on each line, as 'gpuscope record' writes it.{}{}",
+      lines_.name(), warnings_.empty() ? "" : '\n' + warnings_.front(), lines_.encoding_advice()));
 }
 
 std::optional<std::string_view> Reader::next_document() {

@@ -35,8 +35,8 @@ std::string read_kernel_source(LineReader lines) {
       throw std::invalid_argument(lines.name() + " is larger than the limit of 16 MiB for a kernel source");
     }
     if (line->find('\0') != std::string_view::npos) {
-      throw std::invalid_argument(
-          format_text("{}, line {}: a NUL byte, so this is not source text", lines.name(), lines.line_number()));
+      throw std::invalid_argument(format_text("{}, line {}: a NUL byte, so this is not source text{}", lines.name(),
+                                              lines.line_number(), lines.encoding_advice()));
     }
     if (*line == "\x1A") continue;  // DOS's end-of-file mark
     if (is_utf8(*line)) {

@@ -250,3 +250,10 @@ def test_the_demo_is_labelled_and_ascii_is_enough(gpuscope):
     assert "replay" in text
     assert text.isascii()
     assert max(map(len, text.splitlines())) <= 80
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("command", [["report"], ["plan", "--gpu", "9.0"]])
+def test_utf16_without_a_bom_is_refused_with_the_cause(gpuscope, command, encoding):
+    path = gpuscope.write("saved.txt", text_of([sample(0)]).encode(encoding))
+    assert "UTF-16 with a byte order mark" in gpuscope.run(*command, path, status=2).stderr
