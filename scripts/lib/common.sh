@@ -91,3 +91,12 @@ tidy() {
     xargs -d '\n' -n1 -P "$(nproc)" clang-tidy-19 -p "$build" --quiet --config-file=.clang-tidy \
       --extra-arg=-w --extra-arg=-fno-caret-diagnostics "$@"
 }
+
+# compile_each BUILD_FOLDER PATTERN CMAKE_ARGUMENT...: checks each source that matches on its own, and writes no code.
+compile_each() {
+  local build=$1 pattern=$2
+  shift 2
+  cmake "$@" -B "$build" -DGPUSCOPE_UNITY=OFF -DGPUSCOPE_BUILD_TESTS=OFF -DGPUSCOPE_WARNINGS_AS_ERRORS=ON >/dev/null
+  ninja -C "$build" -t commands | sed -n 's/ -MD .* -c / -fsyntax-only /p' | grep -Ev '/generated/[^ ]*$' |
+    grep -E "$pattern" | xargs -d '\n' -n1 -P "$(nproc)" sh -c
+}
