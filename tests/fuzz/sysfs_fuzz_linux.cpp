@@ -12,7 +12,7 @@ void fuzz_sysfs(std::string_view input) {
   const ClockLevels levels = parse_clock_levels(input);
   fuzz_require(levels.current.value_or(0) <= levels.highest.value_or(0), "no level is above the highest");
 
-  for (const std::string_view line : {value_of(input, "DRIVER", '='), name_in_pci_ids(input, "8086:0001"),
+  for (const std::string_view line : {gpuscope::value_of(input, "DRIVER", '='), name_in_pci_ids(input, "8086:0001"),
                                       name_in_amdgpu_ids(input, "1002:0001", "0xc0")}) {
     fuzz_require(line.find('\n') == std::string_view::npos, "a value is one line");
   }
