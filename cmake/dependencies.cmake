@@ -29,9 +29,10 @@ endfunction()
 # so for any other, set GPUSCOPE_UTF8PROC_SOURCE to a folder with its source.
 function(gpuscope_use_utf8proc)
   set(source "${GPUSCOPE_UTF8PROC_SOURCE}")
-  if(NOT source)
-    find_path(GPUSCOPE_UTF8PROC_INCLUDE_DIR utf8proc.h)
-    find_library(GPUSCOPE_UTF8PROC_LIBRARY NAMES libutf8proc.a utf8proc_static)
+  find_path(GPUSCOPE_UTF8PROC_INCLUDE_DIR utf8proc.h)
+  find_library(GPUSCOPE_UTF8PROC_LIBRARY NAMES libutf8proc.a utf8proc_static)
+  if(GPUSCOPE_UTF8PROC_INCLUDE_DIR STREQUAL "/usr/include" AND NOT "/usr/include" IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
+    set(GPUSCOPE_UTF8PROC_LIBRARY "") # This compiler has a sysroot of its own.
   endif()
   if(NOT source AND GPUSCOPE_UTF8PROC_INCLUDE_DIR AND GPUSCOPE_UTF8PROC_LIBRARY)
     add_library(gpuscope_utf8proc INTERFACE)
