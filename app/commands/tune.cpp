@@ -22,7 +22,8 @@ tuning::TuneRequest read_tune_request(const Arguments& arguments) {
   if (arguments.has("--replay") || arguments.has("--demo")) {
     throw std::invalid_argument("--replay and --demo have no GPU to measure on; tune needs a real one");
   }
-  tuning::TuneRequest request{.command = arguments.trailing_command};
+  tuning::TuneRequest request;
+  request.command = arguments.trailing_command;
   if (!arguments.operands.empty()) request.source.text = arguments.operands.front();
   request.search.exhaustive = arguments.has("--exhaustive");
   // The request ignores the options that are not its own, such as --json.

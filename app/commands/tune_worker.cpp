@@ -1,5 +1,5 @@
 #include "cli/command.hpp"
-#include "tune/kernel/worker_protocol.hpp"
+#include "tune/kernel/worker.hpp"
 
 namespace gpuscope::app {
 

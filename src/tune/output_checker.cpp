@@ -22,8 +22,6 @@ Outputs tallies_of(const Outputs& outputs) {
 
 }  // namespace
 
-OutputChecker::OutputChecker(Trials& trials) : trials_(trials) {}
-
 std::optional<std::string> OutputChecker::difference(const Outputs& expected, const Outputs& found) const {
   if (statistical()) return statistical_difference(answers_by_seed_, {tallies_of(found)});
   if (&expected == &found) return std::nullopt;

@@ -7,7 +7,7 @@ namespace gpuscope::tuning {
 /// Decides whose output is right, by comparing it with that of a reference configuration.
 class OutputChecker {
  public:
-  explicit OutputChecker(Trials& trials);
+  explicit OutputChecker(Trials& trials) : trials_(trials) {}
 
   /// Learns the right answer from this configuration, which also warms the GPU up. False if it failed to run.
   bool adopt(std::size_t configuration);

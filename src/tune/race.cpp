@@ -1,10 +1,9 @@
-#include "tune/race.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "tune/statistics.hpp"
+#include "tune/trials.hpp"
 
 namespace gpuscope::tuning {
 namespace {

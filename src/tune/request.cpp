@@ -1,5 +1,3 @@
-#include "tune/request.hpp"
-
 #include <initializer_list>
 #include <stdexcept>
 #include <utility>
@@ -8,6 +6,7 @@
 #include "support/quantities.hpp"
 #include "support/strings.hpp"
 #include "support/unicode.hpp"
+#include "tune/job.hpp"
 
 namespace gpuscope::tuning {
 namespace {

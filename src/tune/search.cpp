@@ -1,11 +1,12 @@
 #include "tune/search.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <span>
 
 #include "support/format.hpp"
 #include "tune/output_checker.hpp"
-#include "tune/race.hpp"
 #include "tune/statistics.hpp"
 
 namespace gpuscope::tuning {
@@ -19,6 +20,23 @@ constexpr double cold_start_milliseconds = 5;
 /// A difference under this share does not survive a change of input, clocks or temperature.
 constexpr double negligible_share = 0.005;
 constexpr double noisy_share = 0.03;
+
+// By value. The public enums only ever grow at their end.
+constexpr std::array status_names{"ok",     "wrong",          "faulted", "timed_out",
+                                  "failed", "compile_failed", "skipped", "not_run"};
+constexpr std::array end_names{"finished", "budget", "interrupted", "fault", "no_gpu"};
+constexpr std::array check_names{"automatic", "exact", "close", "statistical", "none"};
+
+template <class Enum>
+std::string_view name_in(std::span<const char* const> names, Enum value) {
+  return static_cast<std::size_t>(value) < names.size() ? names[static_cast<std::size_t>(value)] : "unknown";
+}
+
+template <class Enum>
+std::optional<Enum> value_in(std::span<const char* const> names, std::string_view name) {
+  const auto found = std::find(names.begin(), names.end(), name);
+  return found == names.end() ? std::nullopt : std::optional(static_cast<Enum>(found - names.begin()));
+}
 
 void take_first_look(Trials& trials, OutputChecker& checker, std::size_t configuration) {
   const std::optional<Trial> trial = checker.run_checked(configuration);
@@ -98,6 +116,11 @@ void mark_ties(std::vector<Timing>& timings, const Timing& best) {
 
 }  // namespace
 
+std::string_view check_name(OutputCheck check) { return name_in(check_names, check); }
+std::optional<OutputCheck> check_named(std::string_view name) { return value_in<OutputCheck>(check_names, name); }
+std::optional<TuneStatus> status_named(std::string_view name) { return value_in<TuneStatus>(status_names, name); }
+std::optional<TuneEnd> end_named(std::string_view name) { return value_in<TuneEnd>(end_names, name); }
+
 std::string overrun_text(Milliseconds limit) {
   return format_text("it did not end within {:.3g} s", limit.count() / 1000);
 }
@@ -162,3 +185,8 @@ SearchResult search(Runner& runner, const SearchPlan& plan, const SearchOptions&
 }
 
 }  // namespace gpuscope::tuning
+
+std::string_view gpuscope::to_string(TuneStatus status) noexcept {
+  return tuning::name_in(tuning::status_names, status);
+}
+std::string_view gpuscope::to_string(TuneEnd end) noexcept { return tuning::name_in(tuning::end_names, end); }

@@ -6,7 +6,6 @@
 #include "support/unicode.hpp"
 #include "tune/disturbance.hpp"
 #include "tune/kernel/kernel_runner.hpp"
-#include "tune/kernel/monte_carlo.hpp"
 #include "tune/program/program_runner.hpp"
 
 namespace gpuscope::tuning {
@@ -30,23 +29,6 @@ std::string uuid_of(const std::string& selector) {
   const bool usable = gpu.uuid && (gpu.state == State::ok || gpu.state == State::asleep);
   if (!usable) throw NoGpu("GPU " + in_quotes(selector) + " is not usable; 'gpuscope doctor' looks closer." + problems);
   return *gpu.uuid;
-}
-
-const Timing* first_with(const SearchResult& found, TuneStatus status) {
-  const auto match = std::find_if(found.timings.begin(), found.timings.end(),
-                                  [&](const Timing& timing) { return timing.status == status; });
-  return match == found.timings.end() ? nullptr : &*match;
-}
-
-/// Where nothing compiles, the source is at fault rather than any configuration.
-void require_some_binary(const SearchResult& found, const std::string& compiler_log) {
-  for (const TuneStatus launched :
-       {TuneStatus::ok, TuneStatus::wrong, TuneStatus::faulted, TuneStatus::timed_out, TuneStatus::failed}) {
-    if (first_with(found, launched) != nullptr) return;
-  }
-  const Timing* const failure = first_with(found, TuneStatus::compile_failed);
-  if (failure == nullptr) return;
-  throw std::invalid_argument(compiler_log.empty() ? failure->message : "no configuration compiles:\n" + compiler_log);
 }
 
 class Tuner {
@@ -81,7 +63,7 @@ class Tuner {
       const Trial trial = runner.run({*found.best, 0, true, plan.first_limit, host_.should_stop});
       if (trial.outputs) report_.analytic = check_against_theory(*trial.outputs, job.work->count());
     }
-    require_some_binary(found, runner.first_compiler_log());
+    runner.require_some_binary();
     note_output_check(kernel.has_outputs(), "put out: before a buffer's --arg");
     report_.binaries_compiled = runner.compiled_count();
     if (found.best) report_.lines_to_paste = kernel.lines_to_paste(job, *found.best);
@@ -95,7 +77,7 @@ class Tuner {
     SearchPlan plan = report_.job.space.plan(report_.job.reference);
     plan.first_limit = std::chrono::hours(1);
     run_search(runner, plan, uuid);
-    note_output_check(runner.has_outputs(), "give --result-regex");
+    note_output_check(!request_.result_patterns.empty(), "give --result-regex");
     if (report_.found.best) report_.lines_to_paste = runner.lines_to_paste(*report_.found.best);
   }
 
@@ -116,7 +98,8 @@ class Tuner {
     SearchResult& found = report_.found;
     const bool wanted = report_.job.search.check != OutputCheck::none;
     report_.outputs_compared = has_outputs && wanted;
-    if (!found.best && first_with(found, TuneStatus::ok) != nullptr) {
+    const auto is_ok = [](const Timing& timing) { return timing.status == TuneStatus::ok; };
+    if (!found.best && std::any_of(found.timings.begin(), found.timings.end(), is_ok)) {
       found.warnings.emplace_back("name a configuration that you trust with --reference");
     }
     if (wanted && !has_outputs && found.best) {

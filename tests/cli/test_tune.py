@@ -235,3 +235,9 @@ def test_a_damaged_document_is_not_drawn(gpuscope, damage):
     report = gpuscope.json(*kernel(gpuscope, LANDSCAPE), *TALLY)
     report["best"] |= damage
     assert "not a document" in gpuscope.run("draw", "tune", input=json.dumps(report), status=2).stderr
+
+
+def test_code_that_the_driver_cannot_load_is_bad_input(gpuscope):
+    assert (
+        "the driver cannot load it" in gpuscope.run(*kernel(gpuscope, "fail cuModuleLoadDataEx 218"), status=2).stderr
+    )

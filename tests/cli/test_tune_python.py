@@ -125,6 +125,13 @@ def test_takes_code_and_kernel_tuners_block_sizes(gpuscope, tuning):
     """)
 
 
+def test_takes_ptx_as_text(tuning):
+    tuning("""
+        code = open("count.ptx").read().partition("\\n")[2]
+        assert code.startswith(".version") and gpuscope.tune("count", code, 64, block=32).best.grid == 2
+    """)
+
+
 def test_tunes_a_program_and_tells_of_its_progress(tuning):
     tuning("""
         seen = []

@@ -1,5 +1,5 @@
 #include "fuzz/targets.hpp"
-#include "tune/kernel/npy.hpp"
+#include "tune/kernel/argument_spec.hpp"
 
 void fuzz_npy(std::string_view input) {
   const auto [type, bytes] = gpuscope::tuning::parse_npy(input);

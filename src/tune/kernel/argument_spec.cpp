@@ -6,7 +6,6 @@
 #include "support/strings.hpp"
 #include "support/unicode.hpp"
 #include "tune/job.hpp"
-#include "tune/kernel/npy.hpp"
 
 namespace gpuscope::tuning {
 namespace {

@@ -29,9 +29,9 @@ void read_kernel_code(KernelJob& kernel, const Input& source) {
   kernel.precompiled = is_elf || kernel.code.starts_with(fat_binary_magic);
   if (kernel.precompiled) return;
   kernel.code = cuda::read_kernel_source(LineReader::over(kernel.code, kernel.path));
+  const auto has_line = [&](const char* start) { return ('\n' + kernel.code).find(start) != std::string::npos; };
   kernel.precompiled =
-      ascii_lower(kernel.path).ends_with(".ptx") ||
-      (kernel.code.find("\n.version ") != std::string::npos && kernel.code.find("\n.target ") != std::string::npos);
+      ascii_lower(kernel.path).ends_with(".ptx") || (has_line("\n.version ") && has_line("\n.target "));
 }
 
 ArgumentSpec read_kernel_argument(const Input& argument, const Job& job) {
@@ -178,11 +178,8 @@ std::vector<std::string> KernelJob::lines_to_paste(const Job& job, std::size_t c
 }
 
 KernelJob kernel_job_of(const TuneRequest& request, const Job& job) {
-  KernelJob kernel{.kernel = request.kernel,
-                   .include_folders = request.include_folders,
-                   .macros = request.macros,
-                   .compiler_options = request.compiler_options,
-                   .dynamic_shared = request.dynamic_shared.empty() ? "0" : request.dynamic_shared};
+  KernelJob kernel{request};
+  if (kernel.dynamic_shared.empty()) kernel.dynamic_shared = "0";
   read_kernel_code(kernel, request.source);
   if (kernel.kernel.empty()) throw std::invalid_argument("--kernel is missing: name the kernel to tune");
   if (!job.work) throw std::invalid_argument("--work is missing: say how many items the grid must cover");

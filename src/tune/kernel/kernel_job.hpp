@@ -4,24 +4,19 @@
 #include <utility>
 #include <vector>
 
-#include "tune/job.hpp"
 #include "tune/kernel/argument_spec.hpp"
 #include "tune/kernel/kernel_device.hpp"
+#include "tune/report.hpp"
 
 namespace gpuscope::tuning {
 
 /// A kernel's code and arguments, read and checked as far as they can be without a GPU.
-struct KernelJob {
+struct KernelJob : KernelOptions {
   std::string path;
   std::string code;
-  bool precompiled = false;  ///< `code` is PTX or a cubin.
-  std::string kernel;        ///< It and the macros may hold placeholders.
-  std::vector<std::string> include_folders;
-  std::vector<std::string> macros;
-  std::vector<std::string> compiler_options;
+  bool precompiled = false;                                    ///< `code` is PTX or a cubin.
   std::vector<ArgumentSpec> arguments;                         ///< A structure has its `bytes`.
   std::vector<std::pair<std::string, std::string>> constants;  ///< Each name, and its bytes.
-  std::string dynamic_shared;                                  ///< An expression.
   std::vector<std::string> macro_parameters;
 
   /// Throws std::invalid_argument for a value that does not fit.
@@ -35,5 +30,10 @@ struct KernelJob {
 
 /// Throws std::invalid_argument.
 KernelJob kernel_job_of(const TuneRequest& request, const Job& job);
+
+/// Makes a request that of the example, data/monte_carlo.cu. Its own work, blocks, parameters and check take
+/// precedence.
+void fill_in_monte_carlo(TuneRequest& request);
+AnalyticCheck check_against_theory(const Outputs& outputs, std::uint64_t photons);
 
 }  // namespace gpuscope::tuning

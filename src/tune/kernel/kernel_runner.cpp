@@ -35,8 +35,7 @@ KernelRunner::KernelRunner(const Job& job, const KernelJob& kernel, const std::v
   if (!kernel.precompiled) KernelBinaries::warm_up();
   Json card;
   try {
-    worker_->check_version(driver_patience, host.should_stop);
-    card = worker_->receive(driver_patience, host.should_stop).fields;
+    card = worker_->greet(driver_patience, host.should_stop);
   } catch (const WorkerLost& lost) {
     throw NoGpu(start_trouble(lost));
   }
@@ -84,11 +83,16 @@ Trial KernelRunner::run(const TrialRequest& request) {
   }
   try {
     if (auto refusal = load(*binary, request.cancelled)) return {TuneStatus::compile_failed, std::move(*refusal)};
+    has_loaded_ = true;
     return measure(std::move(launch), request);
   } catch (const WorkerLost& lost) {
     if (lost.status() != TuneStatus::not_run) worker_.reset();
     return {lost.status(), lost.what()};
   }
+}
+
+void KernelRunner::require_some_binary() const {
+  if (!has_loaded_ && !first_failure_.empty()) throw std::invalid_argument(first_failure_);
 }
 
 Trial KernelRunner::compile_failure(const cuda::Compilation& compilation) {
@@ -98,7 +102,7 @@ Trial KernelRunner::compile_failure(const cuda::Compilation& compilation) {
                                 "\nMove the kernel to a file of its own, or build the program with nvcc and tune it as "
                                 "it is:\n  gpuscope tune --block 64,128,256 -- ./program {block}");
   }
-  if (first_compiler_log_.empty()) first_compiler_log_ = log;
+  if (first_failure_.empty()) first_failure_ = "no configuration compiles:\n" + log;
   return {TuneStatus::compile_failed, first_error_line(log)};
 }
 
@@ -106,8 +110,7 @@ void KernelRunner::prepare_worker(const WorkerProcess::Cancelled& cancelled) {
   if (!worker_) {
     worker_is_ready_ = false;
     worker_ = std::make_unique<WorkerProcess>(worker_program_, chosen_uuid_);
-    worker_->check_version(driver_patience, cancelled);
-    worker_->receive(driver_patience, cancelled);  // The GPU, which is known already.
+    worker_->greet(driver_patience, cancelled);
   }
   if (worker_is_ready_) return;
   worker_->receive(driver_patience, cancelled);  // Its context is ready.
@@ -134,7 +137,9 @@ std::optional<std::string> KernelRunner::load(const KernelBinary& binary, const 
     request.attachments.push_back(kernel_.constants[i].second);
   }
   const Json reply = worker_->ask(request, setup_patience, cancelled).fields;
-  return reply.contains("refusal") ? std::optional(text_field(reply, "refusal")) : std::nullopt;
+  if (!reply.contains("refusal")) return std::nullopt;
+  if (first_failure_.empty()) first_failure_ = text_field(reply, "refusal");
+  return text_field(reply, "refusal");
 }
 
 Trial KernelRunner::measure(KernelLaunch launch, const TrialRequest& request) {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "tune/kernel/binaries.hpp"
-#include "tune/kernel/worker_process.hpp"
+#include "tune/kernel/worker.hpp"
 #include "tune/tuner.hpp"
 
 namespace gpuscope::tuning {
@@ -24,8 +24,8 @@ class KernelRunner : public Runner {
 
   const TunedGpu& gpu() const { return gpu_; }
   std::size_t compiled_count() { return binaries_->compiled_count(); }
-  /// The whole of what the compiler said of the first binary that failed.
-  const std::string& first_compiler_log() const { return first_compiler_log_; }
+  /// Where nothing compiled and loaded, the source is at fault: throws std::invalid_argument with the first log.
+  void require_some_binary() const;
 
  private:
   std::optional<std::string> obstacle(const KernelLaunch& launch) const;
@@ -46,7 +46,8 @@ class KernelRunner : public Runner {
   bool has_had_a_worker_ = false;
   std::shared_ptr<KernelBinaries> binaries_;
   std::shared_ptr<const Outputs> outputs_;
-  std::string first_compiler_log_;
+  bool has_loaded_ = false;
+  std::string first_failure_;
 };
 
 }  // namespace gpuscope::tuning

@@ -1,5 +1,3 @@
-#include "tune/kernel/monte_carlo.hpp"
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -7,6 +5,7 @@
 
 #include "embedded/monte_carlo_cu.hpp"
 #include "support/format.hpp"
+#include "tune/kernel/kernel_job.hpp"
 
 namespace gpuscope::tuning {
 namespace {

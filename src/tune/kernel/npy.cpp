@@ -1,11 +1,10 @@
-#include "tune/kernel/npy.hpp"
-
 #include <algorithm>
 #include <stdexcept>
 
 #include "support/format.hpp"
 #include "support/strings.hpp"
 #include "support/unicode.hpp"
+#include "tune/kernel/argument_spec.hpp"
 
 namespace gpuscope::tuning {
 namespace {

@@ -1,3 +1,5 @@
+#include "tune/kernel/worker.hpp"
+
 #include <gpuscope/version.hpp>
 #include <limits>
 
@@ -5,7 +7,6 @@
 #include "support/unicode.hpp"
 #include "tune/job.hpp"
 #include "tune/kernel/kernel_device.hpp"
-#include "tune/kernel/worker_protocol.hpp"
 
 namespace gpuscope::tuning {
 namespace {
@@ -18,10 +19,11 @@ class TaskHandler {
 
   WorkerMessage answer(WorkerMessage request) {
     const std::string task = text_field(request.fields, "task");
+    const std::size_t binary = count_field(request.fields, "binary");
     try {
       if (task == worker_task::allocate) return allocate(std::move(request));
-      if (task == worker_task::select) return select(count_field(request.fields, "binary"));
-      if (task == worker_task::load) return load(request);
+      if (task == worker_task::select) return {Json::object({{"loaded", device_.select(binary)}})};
+      if (task == worker_task::load) return load(binary, request.attachments);
       if (task == worker_task::run) return run(std::move(request));
       if (task == worker_task::outputs) return outputs(count_field(request.fields, "bins"));
       throw std::invalid_argument("the measuring process has no task " + in_quotes(task));
@@ -35,6 +37,7 @@ class TaskHandler {
   }
 
  private:
+  /// The attachments are a buffer's spec, and its bytes if it has any.
   WorkerMessage allocate(WorkerMessage request) {
     const NameLookup names = work_names(parse_dim3(text_field(request.fields, "work")));
     std::vector<std::string>& parts = request.attachments;
@@ -46,11 +49,9 @@ class TaskHandler {
     return {Json::object()};
   }
 
-  WorkerMessage select(std::size_t binary) { return {Json::object({{"loaded", device_.select(binary)}})}; }
-
-  WorkerMessage load(const WorkerMessage& request) {
-    const std::vector<std::string>& parts = request.attachments;
-    if (const auto refusal = device_.load(count_field(request.fields, "binary"), parts.at(0), parts.at(1))) {
+  /// The attachments are the image, the kernel's symbol, and each constant's symbol and bytes.
+  WorkerMessage load(std::size_t binary, const std::vector<std::string>& parts) {
+    if (const auto refusal = device_.load(binary, parts.at(0), parts.at(1))) {
       return {Json::object({{"refusal", *refusal}})};
     }
     for (std::size_t i = 2; i < parts.size(); i += 2) {

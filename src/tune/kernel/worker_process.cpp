@@ -1,11 +1,10 @@
-#include "tune/kernel/worker_process.hpp"
-
 #include <gpuscope/version.hpp>
 
 #include "platform/threads.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 #include "support/unicode.hpp"
+#include "tune/kernel/worker.hpp"
 
 namespace gpuscope::tuning {
 namespace {
@@ -37,18 +36,15 @@ void WorkerProcess::dismiss(std::unique_ptr<WorkerProcess> worker) noexcept {
   }
 }
 
-void WorkerProcess::check_version(Milliseconds limit, const Cancelled& cancelled) {
-  std::string found;
+Json WorkerProcess::greet(Milliseconds limit, const Cancelled& cancelled) {
+  const std::string complaint = format_text("{} did not answer as gpuscope {}", in_quotes(program_), version());
   try {
-    const std::string theirs = text_field(receive(limit, cancelled).fields, "version");
-    if (theirs == version()) return;
-    found = "it is another release";
+    if (receive(limit, cancelled).fields["version"].as_string() != version()) throw std::invalid_argument(complaint);
   } catch (const WorkerLost& lost) {
     if (lost.status() == TuneStatus::not_run) throw;
-    found = lost.what();
+    throw std::invalid_argument(complaint + ": " + lost.what());
   }
-  throw std::invalid_argument(
-      format_text("{} did not answer as gpuscope {}: {}", in_quotes(program_), version(), found));
+  return receive(limit, cancelled).fields;
 }
 
 void WorkerProcess::report_fault(const std::string& cause) const {

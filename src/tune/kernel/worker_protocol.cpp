@@ -1,8 +1,7 @@
-#include "tune/kernel/worker_protocol.hpp"
-
 #include <algorithm>
 
 #include "tune/elements.hpp"
+#include "tune/kernel/worker.hpp"
 
 namespace gpuscope::tuning {
 namespace {

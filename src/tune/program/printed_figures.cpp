@@ -1,10 +1,9 @@
-#include "tune/program/printed_figures.hpp"
-
 #include <array>
 #include <regex>
 
 #include "support/strings.hpp"
 #include "support/unicode.hpp"
+#include "tune/program/program_runner.hpp"
 
 namespace gpuscope::tuning {
 namespace {
@@ -86,46 +85,41 @@ OutputArray printed_result(const std::string& text, std::string name) {
   return {"the text of " + name, ElementType::u8, text};
 }
 
-}  // namespace
-
-struct PrintedFigures::Patterns {
-  std::optional<std::regex> time;
-  std::vector<std::regex> results;
-};
-
-PrintedFigures::PrintedFigures(const std::string& time_pattern, const std::vector<std::string>& result_patterns) {
-  Patterns patterns;
-  if (!time_pattern.empty()) patterns.time = compile_pattern("--time-regex", time_pattern);
-  for (const std::string& pattern : result_patterns)
-    patterns.results.push_back(compile_pattern("--result-regex", pattern));
-  patterns_ = std::make_shared<const Patterns>(std::move(patterns));
-}
-
-bool PrintedFigures::has_results() const { return !patterns_->results.empty(); }
-
-Trial PrintedFigures::read(std::string_view printed, double wall_milliseconds) const {
+Trial read_figures(const std::optional<std::regex>& time_pattern, const std::vector<std::regex>& result_patterns,
+                   std::string_view printed, double wall_milliseconds) {
   Trial trial{.milliseconds = wall_milliseconds, .wall_milliseconds = wall_milliseconds};
-  if (patterns_->time) {
-    const std::optional<PrintedMatch> match = last_match(printed, *patterns_->time);
+  if (time_pattern) {
+    const std::optional<PrintedMatch> match = last_match(printed, *time_pattern);
     if (!match) return {TuneStatus::failed, "no line matches --time-regex"};
     const std::optional<double> time = printed_milliseconds(*match);
     if (!time || *time <= 0) {
       return {TuneStatus::failed,
               "--time-regex found " + in_quotes(match->groups.front()) + ", which is no time above 0" +
-                  (patterns_->time->mark_count() == 0 ? " (put the figure's part of the pattern in brackets)" : "")};
+                  (time_pattern->mark_count() == 0 ? " (put the figure's part of the pattern in brackets)" : "")};
     }
     trial.milliseconds = *time;
   }
   Outputs outputs;
-  for (const std::regex& pattern : patterns_->results) {
+  for (const std::regex& pattern : result_patterns) {
     const std::optional<PrintedMatch> match = last_match(printed, pattern);
     if (!match) return {TuneStatus::failed, "no line matches --result-regex"};
     for (const std::string& text : match->groups) {
       outputs.push_back(printed_result(text, "result " + std::to_string(outputs.size() + 1)));
     }
   }
-  if (has_results()) trial.outputs = std::make_shared<const Outputs>(std::move(outputs));
+  if (!result_patterns.empty()) trial.outputs = std::make_shared<const Outputs>(std::move(outputs));
   return trial;
+}
+
+}  // namespace
+
+FigureReader figure_reader(const TuneRequest& request) {
+  std::optional<std::regex> time;
+  if (!request.time_pattern.empty()) time = compile_pattern("--time-regex", request.time_pattern);
+  std::vector<std::regex> results(request.result_patterns.size());
+  for (std::size_t i = 0; i < results.size(); ++i)
+    results[i] = compile_pattern("--result-regex", request.result_patterns[i]);
+  return [=](std::string_view printed, double wall) { return read_figures(time, results, printed, wall); };
 }
 
 }  // namespace gpuscope::tuning

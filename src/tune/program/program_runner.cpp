@@ -63,11 +63,10 @@ ProgramRunner::ProgramRunner(const Job& job, const TuneRequest& request, const s
                .error = platform::ChildStream::with_output,
                .own_group = true,
                .dies_with_parent = true},
-      figures_(request.time_pattern, request.result_patterns),
-      limits_(all_limits().back()) {
+      read_figures_(figure_reader(request)) {
   if (!uuid.empty()) options_.environment.emplace_back("CUDA_VISIBLE_DEVICES", uuid);
   const OutputCheck check = job.search.check;
-  if (check != OutputCheck::automatic && check != OutputCheck::none && !has_outputs()) {
+  if (check != OutputCheck::automatic && check != OutputCheck::none && request.result_patterns.empty()) {
     throw std::invalid_argument("--check needs a result to compare: give --result-regex");
   }
   const std::string& path = request.template_file;
@@ -132,7 +131,8 @@ Trial ProgramRunner::run(const TrialRequest& request) {
     return {TuneStatus::skipped, error.what()};
   }
   // A program that ignores a refused launch would be the fastest of all.
-  if (auto obstacle = launch_obstacle(limits_, {}, shape)) return {TuneStatus::skipped, std::move(*obstacle)};
+  if (auto obstacle = launch_obstacle(all_limits().back(), {}, shape))
+    return {TuneStatus::skipped, std::move(*obstacle)};
 
   const NameLookup lookup = names(request.configuration, request.seed);
   if (template_) {
@@ -169,7 +169,7 @@ Trial ProgramRunner::execute(const platform::ChildOptions& options, const TrialR
     return {status->signal != 0 ? TuneStatus::faulted : TuneStatus::failed,
             with_last_words("it " + status->text(), printed)};
   }
-  Trial trial = figures_.read(printed, wall);
+  Trial trial = read_figures_(printed, wall);
   if (trial.status != TuneStatus::ok) trial.message = with_last_words(trial.message, printed);
   if (!request.wants_outputs) trial.outputs.reset();
   return trial;

@@ -1,12 +1,17 @@
 #pragma once
 
-#include <memory>
+#include <functional>
 
 #include "platform/child_process.hpp"
 #include "tune/job.hpp"
-#include "tune/program/printed_figures.hpp"
 
 namespace gpuscope::tuning {
+
+/// Finds a time and results in what a program printed. The last line that matches a pattern counts, and the trial has
+/// `failed` where none does. Without a time pattern, the time is the wall clock's.
+using FigureReader = std::function<Trial(std::string_view printed, double wall_milliseconds)>;
+/// Throws std::invalid_argument for a pattern that is no regular expression.
+FigureReader figure_reader(const TuneRequest& request);
 
 /// Runs a finished program, without a shell, with each configuration written into its arguments or input file.
 class ProgramRunner : public Runner {
@@ -21,7 +26,6 @@ class ProgramRunner : public Runner {
 
   /// A configuration's command, as a shell would take it. `{file}` and `{seed}` stay as they are.
   std::vector<std::string> lines_to_paste(std::size_t configuration) const;
-  bool has_outputs() const { return figures_.has_results(); }
 
  private:
   void check_placeholders() const;
@@ -30,8 +34,7 @@ class ProgramRunner : public Runner {
 
   const Job& job_;
   platform::ChildOptions options_;
-  PrintedFigures figures_;
-  Limits limits_;
+  FigureReader read_figures_;
   std::optional<std::string> template_;
   std::string folder_;
   std::string file_;

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "tune/kernel/argument_spec.hpp"
-#include "tune/kernel/npy.hpp"
 #include "tune/space.hpp"
 
 namespace gpuscope::tuning {
