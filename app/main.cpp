@@ -53,18 +53,12 @@ const Command& command_named(const std::vector<Command>& commands, const std::st
                               "\n'gpuscope --help' lists the commands.");
 }
 
-/// A command that hides --lang has no translations, and must not borrow single words from those that do.
-bool is_translated(const Command& command) {
-  return std::none_of(command.options.begin(), command.options.end(),
-                      [](const Option& option) { return option.name == "--lang" && option.hidden; });
-}
-
 void choose_language(const Command& command, const Arguments& arguments) {
   const std::optional<std::string> asked = arguments.text("--lang");
   const std::optional<Language> language = language_named(asked.value_or(terminal::locale_name()));
   if (asked && !language)
     throw std::invalid_argument("--lang: " + in_quotes(*asked) + " is not one of en, zh-CN, zh-TW");
-  if (language && is_translated(command)) set_language(*language);
+  if (language && command.translated) set_language(*language);
 }
 
 int dispatch(std::vector<std::string> words) {

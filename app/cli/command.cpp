@@ -23,6 +23,8 @@ std::vector<Option> options_of(const Command& command) {
   for (Option& common : common_options()) {
     const bool replaced = std::any_of(command.options.begin(), command.options.end(),
                                       [&](const Option& own) { return own.name == common.name; });
+    common.hidden = std::count(command.unused_options.begin(), command.unused_options.end(), common.name) > 0 ||
+                    (common.name == "--lang" && !command.translated);
     if (!replaced) options.push_back(std::move(common));
   }
   return options;

@@ -57,7 +57,11 @@ struct Command {
   std::string_view trailing_command = {};
   /// Besides common_options(), which every command gets unless it has its own option of that name.
   std::vector<Option> options = {};
+  /// Common options that mean nothing to it. They still parse, but its help leaves them out.
+  std::vector<std::string_view> unused_options = {};
   std::vector<std::string_view> examples = {};
+  /// If false, --lang is unused too, and words that it shares with translated commands stay English.
+  bool translated = true;
   /// Its arguments are in another program's dialect: they all arrive, unparsed, as operands.
   bool parses_itself = false;
   int (*run)(const Arguments& arguments) = nullptr;

@@ -1,7 +1,7 @@
 #include "manual/completion.hpp"
 
+#include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "cli/unused_options.hpp"
 #include "support/unicode.hpp"
 
 namespace gpuscope::app {
@@ -17,15 +17,16 @@ int run_completion(const Arguments& arguments) {
 }  // namespace
 
 Command completion_command() {
-  Command command{
+  return {
       .name = "completion",
       .topic = Topic::integrate,
       .summary = "Print the completion script for a shell",
       .operand = {.name = "bash|zsh", .help = "The shell", .required = true},
+      .unused_options = {"--json", "--id", "--replay", "--demo", "--timeout", "--color"},
       .examples = {"source <(gpuscope completion bash)", "gpuscope completion zsh -o ~/.zfunc/_gpuscope"},
+      .translated = false,
       .run = run_completion,
   };
-  return hiding_options({"--json", "--id", "--lang", "--replay", "--demo", "--timeout", "--color"}, std::move(command));
 }
 
 }  // namespace gpuscope::app

@@ -2,7 +2,6 @@
 
 #include "cli/monitoring.hpp"
 #include "cli/output.hpp"
-#include "cli/unused_options.hpp"
 #include "doctor/bundle.hpp"
 #include "doctor/checks.hpp"
 #include "monitor/one_shot.hpp"
@@ -45,18 +44,17 @@ int run_doctor(const Arguments& arguments) {
 }  // namespace
 
 Command doctor_command() {
-  Command command{
-      .name = "doctor",
-      .topic = Topic::identify,
-      .summary = "Find out why a GPU cannot be seen or used, and what to do",
-      .description =
-          "Checks the drivers and their libraries, device permissions, containers, WSL, CUDA_VISIBLE_DEVICES, "
-          "persistence mode and the CUDA toolkit. Each fault comes with its remedy, and makes the exit status 1. "
-          "It changes nothing, and wakes no sleeping GPU.",
-      .options = {{"--bundle", "FILE", "Also save a tar file for a bug report, without names or serial numbers"}},
-      .examples = {"gpuscope doctor", "gpuscope doctor --bundle report.tar"},
-      .run = run_doctor};
-  return hiding_options({"--id", "--replay", "--demo"}, std::move(command));
+  return {.name = "doctor",
+          .topic = Topic::identify,
+          .summary = "Find out why a GPU cannot be seen or used, and what to do",
+          .description =
+              "Checks the drivers and their libraries, device permissions, containers, WSL, CUDA_VISIBLE_DEVICES, "
+              "persistence mode and the CUDA toolkit. Each fault comes with its remedy, and makes the exit status 1. "
+              "It changes nothing, and wakes no sleeping GPU.",
+          .options = {{"--bundle", "FILE", "Also save a tar file for a bug report, without names or serial numbers"}},
+          .unused_options = {"--id", "--replay", "--demo"},
+          .examples = {"gpuscope doctor", "gpuscope doctor --bundle report.tar"},
+          .run = run_doctor};
 }
 
 }  // namespace gpuscope::app

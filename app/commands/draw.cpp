@@ -3,7 +3,6 @@
 #include "cards/views.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "cli/unused_options.hpp"
 #include "platform/line_reader.hpp"
 #include "run/measured_run.hpp"
 #include "snapshot/snapshot_json.hpp"
@@ -79,12 +78,13 @@ int run_draw(const Arguments& arguments) {
 }  // namespace
 
 Command draw_command() {
-  Command command{.name = "draw",
-                  .topic = Topic::hidden,
-                  .summary = "Print a JSON document from standard input as its command's table",
-                  .operand = {.name = "KIND", .help = "Which command's document it is", .required = true},
-                  .run = run_draw};
-  return hiding_options({"--json", "--id", "--lang", "--replay", "--demo", "--timeout"}, std::move(command));
+  return {.name = "draw",
+          .topic = Topic::hidden,
+          .summary = "Print a JSON document from standard input as its command's table",
+          .operand = {.name = "KIND", .help = "Which command's document it is", .required = true},
+          .unused_options = {"--json", "--id", "--replay", "--demo", "--timeout"},
+          .translated = false,
+          .run = run_draw};
 }
 
 }  // namespace gpuscope::app

@@ -1,5 +1,5 @@
+#include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "cli/unused_options.hpp"
 #include "manual/man_page.hpp"
 
 namespace gpuscope::app {
@@ -13,14 +13,15 @@ int run_manual(const Arguments& arguments) {
 }  // namespace
 
 Command manual_command() {
-  Command command{
+  return {
       .name = "manual",
       .topic = Topic::integrate,
       .summary = "Print the man page",
+      .unused_options = {"--json", "--id", "--replay", "--demo", "--timeout", "--color"},
       .examples = {"gpuscope manual | man -l -"},
+      .translated = false,
       .run = run_manual,
   };
-  return hiding_options({"--json", "--id", "--lang", "--replay", "--demo", "--timeout", "--color"}, std::move(command));
 }
 
 }  // namespace gpuscope::app

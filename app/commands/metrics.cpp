@@ -4,6 +4,7 @@
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
+#include "snapshot/snapshot_json.hpp"
 #include "support/format.hpp"
 #include "support/json.hpp"
 #include "view/layout.hpp"
@@ -32,7 +33,7 @@ std::string metrics_as_json() {
                             {"label", info.label},
                             {"meaning", info.meaning}}));
   }
-  return Json::object({{"schema", 1}, {"metrics", rows}}).pretty();
+  return Json::object({{"schema", recording::schema_version}, {"metrics", rows}}).pretty();
 }
 
 std::string metrics_as_markdown() {

@@ -3,7 +3,6 @@
 #include "cli/foreground.hpp"
 #include "cli/monitoring.hpp"
 #include "cli/output.hpp"
-#include "cli/unused_options.hpp"
 #include "pick/pick_json.hpp"
 #include "support/format.hpp"
 #include "support/quantities.hpp"
@@ -85,7 +84,7 @@ int run_pick(const Arguments& arguments) {
 }  // namespace
 
 Command pick_command() {
-  Command command{
+  return {
       .name = "pick",
       .summary = "Choose the freest GPUs, and reserve them for a command",
       .description =
@@ -105,11 +104,12 @@ Command pick_command() {
                    "Name them by uuid (default), or by index under CUDA_DEVICE_ORDER=PCI_BUS_ID",
                    "",
                    {"uuid", "index"}}},
+      .unused_options = {"--color"},
       .examples = {"gpuscope pick -n 2 --min-free 40G --wait -- python train.py",
                    "gpu=$(gpuscope pick) && CUDA_VISIBLE_DEVICES=$gpu ./simulate"},
+      .translated = false,
       .run = run_pick,
   };
-  return hiding_options({"--lang", "--color"}, std::move(command));
 }
 
 }  // namespace gpuscope::app

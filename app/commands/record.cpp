@@ -3,7 +3,6 @@
 #include "cli/command_lines.hpp"
 #include "cli/monitoring.hpp"
 #include "cli/output.hpp"
-#include "cli/unused_options.hpp"
 #include "record/recording_file.hpp"
 #include "support/unicode.hpp"
 #include "terminal/console.hpp"
@@ -52,7 +51,7 @@ int run_record(const Arguments& arguments) {
 }  // namespace
 
 Command record_command() {
-  Command command{
+  return {
       .name = "record",
       .summary = "Append samples to a recording",
       .description =
@@ -64,11 +63,12 @@ Command record_command() {
                   {"--duration", "DURATION", "Stop after this long"},
                   metrics_option(),
                   command_lines_option()},
+      .unused_options = {"--json", "--color"},
       .examples = {"gpuscope record -o night.jsonl --duration 8h",
                    "gpuscope record -o - --interval 200ms | jq '.gpus[0].power_watts'"},
+      .translated = false,
       .run = run_record,
   };
-  return hiding_options({"--json", "--lang", "--color"}, std::move(command));
 }
 
 }  // namespace gpuscope::app

@@ -1,10 +1,11 @@
 #include "report/report.hpp"
 
+#include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "cli/unused_options.hpp"
 #include "report/recording_input.hpp"
 #include "report/report_csv.hpp"
 #include "snapshot/readings.hpp"
+#include "terminal/console.hpp"
 #include "view/csv.hpp"
 
 namespace gpuscope::app {
@@ -30,6 +31,19 @@ class BatchedRows {
   std::string batch_;
 };
 
+report::RecordingInput recording_input(const Arguments& arguments) {
+  std::vector<std::string> paths = arguments.texts("--replay");
+  paths.insert(paths.end(), arguments.operands.begin(), arguments.operands.end());
+  if (paths.size() + (arguments.has("--demo") ? 1 : 0) != 1) {
+    throw std::invalid_argument("report needs one FILE, as 'gpuscope record -o FILE' writes it, or --demo");
+  }
+  // Rows that stream to the same terminal would run into the progress line.
+  const bool rows_on_terminal =
+      arguments.has("--rows") && !arguments.has("--output") && terminal::is_terminal(terminal::Stream::output);
+  return {paths.empty() ? std::nullopt : std::optional(paths.front()), arguments.list("--id"),
+          terminal::is_terminal(terminal::Stream::error) && !rows_on_terminal};
+}
+
 MetricSet recorded_metrics(const Snapshot& snapshot) {
   MetricSet metrics;
   for (const Gpu& gpu : snapshot.gpus) {
@@ -44,7 +58,7 @@ void write_sample_rows(const Arguments& arguments, Output& output) {
   BatchedRows rows(output);
   std::optional<MetricSet> columns = arguments.parsed("--metrics", MetricSet::parse);
   bool first = true;
-  report::read_recording(arguments, [&](const Snapshot& snapshot) {
+  report::read_recording(recording_input(arguments), [&](const Snapshot& snapshot) {
     if (snapshot.gpus.empty()) return;
     if (!columns) columns = recorded_metrics(snapshot);
     rows.add(status_csv(snapshot, *columns, first));
@@ -58,7 +72,7 @@ void write_process_rows(const Arguments& arguments, Output& output) {
   BatchedRows rows(output);
   rows.add(report::processes_csv_heading());
   report::ProcessFollower follower([&](const report::ProcessSpan& span) { rows.add(report::process_csv_row(span)); });
-  report::read_recording(arguments, [&](const Snapshot& snapshot) { follower.add(snapshot); });
+  report::read_recording(recording_input(arguments), [&](const Snapshot& snapshot) { follower.add(snapshot); });
   follower.finish();
   rows.flush();
 }
@@ -66,7 +80,7 @@ void write_process_rows(const Arguments& arguments, Output& output) {
 std::string whole_report(const Arguments& arguments, const Style& style) {
   report::ReportBuilder builder;
   const report::RecordingRead read =
-      report::read_recording(arguments, [&](const Snapshot& snapshot) { builder.add(snapshot); });
+      report::read_recording(recording_input(arguments), [&](const Snapshot& snapshot) { builder.add(snapshot); });
   const report::Report made = builder.finish(read.title, read.skipped_lines);
   if (arguments.has("--json")) return report::report_json(made).pretty();
   if (arguments.has("--csv") || arguments.has("--rows")) return report::gpus_csv(made);
@@ -94,7 +108,7 @@ int run_report(const Arguments& arguments) {
 }  // namespace
 
 Command report_command() {
-  Command command{
+  return {
       .name = "report",
       .summary = "Summarise a recording: text, JSON, CSV or an HTML page",
       .description =
@@ -109,11 +123,12 @@ Command report_command() {
                    "",
                    {"gpus", "processes", "samples"}},
                   {"--metrics", "LIST", "The columns of --rows samples (default: what the first sample has)"}},
+      .unused_options = {"--timeout"},
       .examples = {"gpuscope report night.jsonl", "gpuscope report night.jsonl --html -o night.html",
                    "gpuscope report night.jsonl --csv --rows samples -i 0"},
+      .translated = false,
       .run = run_report,
   };
-  return hiding_options({"--lang", "--timeout"}, std::move(command));
 }
 
 }  // namespace gpuscope::app

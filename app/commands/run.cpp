@@ -5,7 +5,6 @@
 #include "cli/foreground.hpp"
 #include "cli/monitoring.hpp"
 #include "cli/output.hpp"
-#include "cli/unused_options.hpp"
 #include "record/recording_file.hpp"
 #include "run/measured_run.hpp"
 #include "support/unicode.hpp"
@@ -109,7 +108,7 @@ int run_measured(const Arguments& arguments) {
 }  // namespace
 
 Command run_command() {
-  Command command{
+  return {
       .name = "run",
       .summary = "Run a command, and say what it did with the GPU",
       .description =
@@ -125,9 +124,9 @@ Command run_command() {
                   command_lines_option()},
       .examples = {"gpuscope run -- python train.py",
                    "gpuscope run --json -o cost.json --record train.jsonl -- ./train"},
+      .translated = false,
       .run = run_measured,
   };
-  return hiding_options({"--lang"}, std::move(command));
 }
 
 }  // namespace gpuscope::app

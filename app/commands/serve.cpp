@@ -1,7 +1,6 @@
 #include "cli/command_lines.hpp"
 #include "cli/monitoring.hpp"
 #include "cli/output.hpp"
-#include "cli/unused_options.hpp"
 #include "serve/http_server.hpp"
 #include "serve/publisher.hpp"
 #include "serve/routes.hpp"
@@ -49,7 +48,7 @@ int run_serve(const Arguments& arguments) {
 }  // namespace
 
 Command serve_command() {
-  Command command{
+  return {
       .name = "serve",
       .topic = Topic::integrate,
       .summary = "Export the readings to Prometheus",
@@ -61,10 +60,11 @@ Command serve_command() {
                   metrics_option(),
                   {"--dcgm-names", "", "Also export dcgm-exporter's series, for existing dashboards"},
                   {"--command-lines", "", "Put processes' command lines into /api/status; they may hold secrets"}},
+      .unused_options = {"--json", "--output", "--color"},
       .examples = {"gpuscope serve", "gpuscope serve --listen :9400 --dcgm-names"},
+      .translated = false,
       .run = run_serve,
   };
-  return hiding_options({"--json", "--output", "--lang", "--color"}, std::move(command));
 }
 
 }  // namespace gpuscope::app

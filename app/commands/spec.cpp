@@ -1,7 +1,6 @@
 #include "cards/views.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "cli/unused_options.hpp"
 #include "properties/card_json.hpp"
 #include "support/strings.hpp"
 #include "support/unicode.hpp"
@@ -54,7 +53,7 @@ int run_spec(const Arguments& arguments) {
 }  // namespace
 
 Command spec_command() {
-  Command command{
+  return {
       .name = "spec",
       .topic = Topic::identify,
       .summary = "Look up any NVIDIA card's limits and build settings, offline",
@@ -67,10 +66,10 @@ Command spec_command() {
                   .repeatable = true},
       .options = {{"--list", "", "List all cards, or those that fit a word, chip, architecture or capability"},
                   {"--explain", "", "Add a line on what each value means"}},
+      .unused_options = {"--id", "--replay", "--demo", "--timeout"},
       .examples = {"gpuscope spec \"Quadro K4000\"", "gpuscope spec 4090 A100 sm_120", "gpuscope spec --list hopper"},
       .run = run_spec,
   };
-  return hiding_options({"--id", "--replay", "--demo", "--timeout"}, std::move(command));
 }
 
 }  // namespace gpuscope::app

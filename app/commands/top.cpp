@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "cli/monitoring.hpp"
-#include "cli/unused_options.hpp"
 #include "platform/environment.hpp"
 #include "terminal/full_screen.hpp"
 #include "top/modes.hpp"
@@ -10,16 +9,36 @@
 namespace gpuscope::app {
 namespace {
 
-/// In the order of top::Theme, where `auto` starts as `terminal`, and of top::SortKey.
-std::vector<std::string> top_themes() { return {"terminal", "dark", "light", "auto"}; }
-std::vector<std::string> top_sort_keys() { return {"memory", "busy", "gpu", "pid", "user", "command"}; }
-
 template <class Enum>
-Enum top_choice(const std::vector<std::string>& names, const std::string& name) {
-  return static_cast<Enum>(std::find(names.begin(), names.end(), name) - names.begin());
+using Choices = std::vector<std::pair<std::string, Enum>>;
+
+/// `auto` starts as `terminal`, until the terminal tells its background.
+Choices<top::Theme> top_themes() {
+  using enum top::Theme;
+  return {{"terminal", terminal}, {"dark", dark}, {"light", light}, {"auto", terminal}};
 }
 
-/// Only such a terminal has the colours of our themes, and can be trusted not to print a question that it ignores.
+Choices<top::SortKey> top_sort_keys() {
+  using enum top::SortKey;
+  return {{"memory", memory}, {"busy", busy}, {"gpu", gpu}, {"pid", pid}, {"user", user}, {"command", command}};
+}
+
+template <class Enum>
+std::vector<std::string> choice_names(const Choices<Enum>& choices) {
+  std::vector<std::string> names;
+  names.reserve(choices.size());
+  for (const auto& choice : choices) names.push_back(choice.first);
+  return names;
+}
+
+/// The parser has refused any other name.
+template <class Enum>
+Enum chosen(const Choices<Enum>& choices, const std::string& name) {
+  return std::find_if(choices.begin(), choices.end(), [&](const auto& choice) { return choice.first == name; })->second;
+}
+
+/// Only such a terminal has the colours of our themes, and can be asked for its background without echoing the
+/// question.
 bool terminal_has_256_colors() {
   return platform::environment("TERM").value_or("").find("256color") != std::string::npos ||
          platform::environment("COLORTERM") || platform::environment("WT_SESSION");
@@ -37,16 +56,11 @@ int run_top(const Arguments& arguments) {
   settings.view.demo = settings.options.demo;
   settings.view.read_only = arguments.has("--read-only");
   settings.view.filter = arguments.text("--filter").value_or("");
-  settings.view.sort = top_choice<top::SortKey>(top_sort_keys(), arguments.text("--sort").value_or("memory"));
+  settings.view.sort = chosen(top_sort_keys(), arguments.text("--sort").value_or("memory"));
 
   const std::string theme = arguments.text("--theme").value_or("auto");
-  if (!output.style().color) {
-    settings.view.theme = top::Theme::colorless;
-  } else if (theme == "auto") {
-    settings.asks_for_background = terminal_has_256_colors();
-  } else {
-    settings.view.theme = top_choice<top::Theme>(top_themes(), theme);
-  }
+  settings.view.theme = output.style().color ? chosen(top_themes(), theme) : top::Theme::colorless;
+  settings.asks_for_background = output.style().color && theme == "auto" && terminal_has_256_colors();
   const bool interactive = output.is_terminal() && !settings.json && terminal::FullScreen::available();
   return (interactive ? top::run_interactive : top::run_plain)(std::move(settings), output);
 }
@@ -54,7 +68,7 @@ int run_top(const Arguments& arguments) {
 }  // namespace
 
 Command top_command() {
-  Command command{
+  return {
       .name = "top",
       .summary = "Watch the GPUs and their processes, with graphs",
       .description =
@@ -64,14 +78,15 @@ Command top_command() {
                   {"--count", "N", "Stop after this many samples"},
                   {"--read-only", "", "Never send a signal to a process"},
                   {"--sort", "COLUMN", "Order the processes by memory (default), busy, gpu, pid, user or command", "",
-                   top_sort_keys()},
+                   choice_names(top_sort_keys())},
                   {"--filter", "TEXT", "Only processes with this in their pid, user, command, container or job"},
-                  {"--theme", "THEME", "dark, light, terminal (its own palette) or auto (default)", "", top_themes()},
+                  {"--theme", "THEME", "dark, light, terminal (its own palette) or auto (default)", "",
+                   choice_names(top_themes())},
                   {"--ascii", "", "Draw without Unicode"}},
       .examples = {"gpuscope top", "gpuscope top --demo", "gpuscope top --replay night.jsonl --interval 50ms"},
+      .translated = false,
       .run = run_top,
   };
-  return hiding_options({"--lang"}, std::move(command));
 }
 
 }  // namespace gpuscope::app

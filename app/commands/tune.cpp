@@ -3,7 +3,6 @@
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "cli/unused_options.hpp"
 #include "platform/child_process.hpp"
 #include "platform/files.hpp"
 #include "support/format.hpp"
@@ -103,7 +102,7 @@ Option repeatable_tune_option(std::string_view name, std::string_view value, std
 }  // namespace
 
 Command tune_command() {
-  Command command{
+  return {
       .name = "tune",
       .topic = Topic::launch,
       .summary = "Measure which launch of a kernel or program is fastest",
@@ -141,13 +140,13 @@ Command tune_command() {
               {"--timeout", "DURATION", "Give up a run after this (default: 20 times the first run, at least 3s)"},
               {"--exhaustive", "", "Measure every configuration ten times or more, and drop none"},
           },
+      .unused_options = {"--replay", "--demo"},
       .examples = {"gpuscope tune --example monte-carlo",
                    "gpuscope tune transport.cu --kernel transport --work 67108864 --param histories=1,16,256 "
                    "--per-thread histories --arg 'out:u64[1]=zero' --arg i32=work",
                    "gpuscope tune --block 64,128,256 --param histories=10,100 -- ./sim {block} {histories}"},
       .run = run_tune,
   };
-  return hiding_options({"--replay", "--demo"}, std::move(command));
 }
 
 }  // namespace gpuscope::app

@@ -99,7 +99,10 @@ std::string anonymous_program(const std::string& name) {
 Snapshot anonymous_snapshot(Snapshot snapshot) {
   snapshot.host = "host";
   for (Gpu& gpu : snapshot.gpus) make_anonymous(gpu);
-  for (Problem& problem : snapshot.problems) problem.message = anonymous_text(problem.message);
+  for (Problem& problem : snapshot.problems) {
+    problem.message = anonymous_text(problem.message);
+    problem.remedy = anonymous_text(problem.remedy);
+  }
   return snapshot;
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "doctor/checks.hpp"
+#include "snapshot/readings.hpp"
 #include "support/format.hpp"
 
 namespace gpuscope::app::doctor {
@@ -93,13 +94,11 @@ void check_versions(const Evidence& evidence, Findings& findings) {
   }
 }
 
-/// A problem's first sentence is its cause, and the rest the next step.
 void report_problem(const Problem& problem, Findings& findings) {
-  const std::size_t stop = problem.message.find(". ");
-  const std::string cause = stop == std::string::npos ? problem.message : problem.message.substr(0, stop + 1);
-  const std::string remedy = stop == std::string::npos
+  const std::string cause = cause_of(problem);
+  const std::string remedy = problem.remedy.empty()
                                  ? "Look in the system's log for the driver's errors, and restart the machine."
-                                 : problem.message.substr(stop + 2);
+                                 : problem.remedy;
   if (problem.code == "profiling_off" || problem.code == "no_counters") {
     findings.warning("driver", cause, remedy);
   } else {

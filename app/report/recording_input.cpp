@@ -7,7 +7,6 @@
 #include "snapshot/reader.hpp"
 #include "support/format.hpp"
 #include "support/unicode.hpp"
-#include "terminal/console.hpp"
 #include "view/progress.hpp"
 #include "view/values.hpp"
 
@@ -43,16 +42,6 @@ class RecordedSelection {
   std::vector<std::string> unmatched_;
 };
 
-/// Nothing for the demo.
-std::optional<std::string> recording_path(const Arguments& arguments) {
-  std::vector<std::string> paths = arguments.texts("--replay");
-  paths.insert(paths.end(), arguments.operands.begin(), arguments.operands.end());
-  if (paths.size() + (arguments.has("--demo") ? 1 : 0) != 1) {
-    throw std::invalid_argument("report needs one FILE, as 'gpuscope record -o FILE' writes it, or --demo");
-  }
-  return paths.empty() ? std::nullopt : std::optional(paths.front());
-}
-
 std::string read_so_far_text(std::uint64_t read, std::uint64_t total) {
   if (total == 0 || total < read) return "read " + bytes_text(read);
   return format_text("read {} of {} ({}%)", bytes_text(read), bytes_text(total), 100 * read / total);
@@ -60,20 +49,16 @@ std::string read_so_far_text(std::uint64_t read, std::uint64_t total) {
 
 }  // namespace
 
-RecordingRead read_recording(const Arguments& arguments, const std::function<void(const Snapshot&)>& take) {
-  const std::optional<std::string> path = recording_path(arguments);
-  // Rows that stream to the same terminal would run into the progress line.
-  const bool rows_on_terminal =
-      arguments.has("--rows") && !arguments.has("--output") && terminal::is_terminal(terminal::Stream::output);
+RecordingRead read_recording(const RecordingInput& input, const std::function<void(const Snapshot&)>& take) {
+  const std::optional<std::string>& path = input.path;
   const std::uint64_t total_bytes = path && path != "-" ? platform::regular_file_size(*path).value_or(0) : 0;
-  ProgressLine progress(terminal::is_terminal(terminal::Stream::error) && !rows_on_terminal,
-                        std::chrono::milliseconds(250));
+  ProgressLine progress(input.progress_in_place, std::chrono::milliseconds(250));
   recording::Reader reader(path ? LineReader::open(*path) : LineReader::over(embedded::demo_jsonl(), "the demo"),
                            [&](const std::string& warning) {
                              progress.clear();
                              notify(warning);
                            });
-  RecordedSelection selection(arguments.list("--id"));
+  RecordedSelection selection(input.gpus);
   while (std::optional<Snapshot> snapshot = reader.next()) {
     snapshot->replay = snapshot->replay || !path;
     selection.apply(*snapshot);

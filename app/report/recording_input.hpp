@@ -3,18 +3,24 @@
 #include <cstdint>
 #include <functional>
 #include <gpuscope/snapshot.hpp>
+#include <optional>
 #include <string>
-
-#include "cli/arguments.hpp"
+#include <vector>
 
 namespace gpuscope::app::report {
+
+struct RecordingInput {
+  std::optional<std::string> path;  ///< "-" is standard input, and nothing the demo.
+  std::vector<std::string> gpus;    ///< Selectors of the GPUs to keep; empty for all.
+  bool progress_in_place = false;
+};
 
 struct RecordingRead {
   std::string title;
   std::uint64_t skipped_lines = 0;
 };
 
-/// Streams the recording that the arguments name, with progress and warnings, keeping the GPUs of `-i`.
-RecordingRead read_recording(const Arguments& arguments, const std::function<void(const Snapshot&)>& take);
+/// Streams a recording, with progress and warnings on standard error.
+RecordingRead read_recording(const RecordingInput& input, const std::function<void(const Snapshot&)>& take);
 
 }  // namespace gpuscope::app::report

@@ -48,7 +48,9 @@ Labels identity_labels(const Gpu& gpu) {
 void add_states(Exposition& page, const Snapshot& snapshot) {
   page.family("gpuscope_gpu_state", SeriesType::gauge, "1 for the state that the GPU is in, 0 for the others.");
   for (const Gpu& gpu : snapshot.gpus) {
-    for (const State state : {State::ok, State::asleep, State::lost, State::unresponsive}) {
+    for (int value = 0; value <= UINT8_MAX; ++value) {
+      const auto state = static_cast<State>(value);
+      if (to_string(state) == to_string(State::unknown)) continue;
       page.add(gpu_labels(gpu).with("state", to_string(state)), gpu.state == state ? 1.0 : 0.0);
     }
   }

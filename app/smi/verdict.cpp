@@ -37,15 +37,11 @@ const DriverFault* driver_fault(const Snapshot& snapshot) {
   return nullptr;
 }
 
-/// nvidia-smi follows a mismatch with the library's release, which our own message names in full.
+/// nvidia-smi follows a mismatch with the library's release.
 std::string library_line(const Snapshot& snapshot) {
-  constexpr std::string_view lead = "its library is ";
   for (const Problem& problem : snapshot.problems) {
-    const std::size_t at = problem.message.find(lead);
-    if (at == std::string::npos) continue;
-    const std::string rest = problem.message.substr(at + lead.size());
-    const std::string version = rest.substr(0, rest.find_first_not_of("0123456789."));
-    if (!version.empty()) return "NVML library version: " + driver_release(version) + '\n';
+    if (!problem.library_version.empty())
+      return "NVML library version: " + driver_release(problem.library_version) + '\n';
   }
   return {};
 }

@@ -65,3 +65,5 @@ class Problem(Record):
     source: str
     code: str
     message: str
+    remedy: str | None
+    library_version: str | None

@@ -1,5 +1,6 @@
 #include "c_api/document.hpp"
 
+#include "snapshot/snapshot_fields.hpp"
 #include "support/strings.hpp"
 #include "support/unicode.hpp"
 
@@ -7,10 +8,8 @@ namespace gpuscope::c_api {
 namespace {
 
 int status_named(const Json& name) {
-  for (int status = GPUSCOPE_NOT_REQUESTED; status <= UINT8_MAX; ++status) {
-    if (name.as_string() == gpuscope_status_name(status)) return status;
-  }
-  return GPUSCOPE_UNKNOWN;
+  const auto reason = recording::value_named<Reason>(name.as_string().value_or(""));
+  return static_cast<int>(reason == Reason::none ? Reason::unknown : reason);
 }
 
 /// Follows `path`, and lets `take` read what is there; `take` is false for a value of another type.

@@ -13,8 +13,6 @@ Json pick_json(const Pick& picked, const std::string& names) {
   for (const PassedOver& device : picked.passed_over) {
     passed_over.push(Json::object({{"index", device.gpu_index}, {"uuid", device.uuid}, {"reason", device.reason}}));
   }
-  Json problems = Json::array();
-  for (const Problem& problem : picked.snapshot.problems) problems.push(recording::to_json(problem));
   return Json::object({{"schema", recording::schema_version},
                        {"replay", picked.snapshot.replay},
                        {"cuda_visible_devices", picked ? Json(names) : Json()},
@@ -22,7 +20,7 @@ Json pick_json(const Pick& picked, const std::string& names) {
                        {"refusal", picked ? Json() : Json(picked.refusal)},
                        {"passed_over", passed_over},
                        {"warnings", picked.warnings},
-                       {"problems", problems}});
+                       {"problems", recording::to_json(picked.snapshot.problems)}});
 }
 
 }  // namespace gpuscope

@@ -13,8 +13,8 @@ Snapshot forked_snapshot(const std::vector<Gpu>& gpus, const MetricSet& wanted) 
     drop_unwanted(gpu, {});
     mark_unread(gpu, wanted, Reason::forked);
   }
-  snapshot.problems.push_back(
-      {"gpuscope", "forked", "This object was inherited through fork(). Make a new one in the child."});
+  snapshot.problems.push_back(problem_with_remedy("gpuscope", "forked", "This object was inherited through fork().",
+                                                  "Make a new one in the child."));
   return snapshot;
 }
 

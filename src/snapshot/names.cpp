@@ -4,6 +4,10 @@
 
 namespace gpuscope {
 
+// These two switches are the only tables of names: value_named() reads them backwards. Every value must have a case.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic error "-Wswitch"
+
 std::string_view to_string(Reason reason) noexcept {
   switch (reason) {
     case Reason::none: return "none";
@@ -34,6 +38,8 @@ std::string_view to_string(State state) noexcept {
   }
   return "unknown";
 }
+
+#pragma GCC diagnostic pop
 
 std::string_view to_string(MemoryKind kind) noexcept { return kind == MemoryKind::unified ? "unified" : "dedicated"; }
 

@@ -68,4 +68,13 @@ void drop_unwanted(Gpu& gpu, const MetricSet& wanted) {
   }
 }
 
+Problem problem_with_remedy(std::string_view source, std::string code, const std::string& cause, std::string remedy) {
+  return {std::string(source), std::move(code), cause + ' ' + remedy, std::move(remedy)};
+}
+
+std::string cause_of(const Problem& problem) {
+  const std::string ending = ' ' + problem.remedy;
+  return problem.message.substr(0, problem.message.size() - (problem.message.ends_with(ending) ? ending.size() : 0));
+}
+
 }  // namespace gpuscope

@@ -20,6 +20,8 @@ void visit_reading(AnyReadings& readings, Metric metric, Visitor&& visit) {
 #define GPUSCOPE_METRIC(type, key, ...) \
   case Metric::key: visit(readings.key); break;
 #include <gpuscope/metrics.def>
+#include <string>
+#include <string_view>
 #undef GPUSCOPE_METRIC
     default: break;
   }
@@ -31,5 +33,10 @@ Reason reason_of(const Gpu& gpu, Metric metric);
 void mark_unread(Gpu& gpu, const MetricSet& wanted, Reason reason);
 /// Forgets every metric that is not wanted.
 void drop_unwanted(Gpu& gpu, const MetricSet& wanted);
+
+/// Its message is `cause`, then `remedy`.
+Problem problem_with_remedy(std::string_view source, std::string code, const std::string& cause, std::string remedy);
+/// The message without the remedy.
+std::string cause_of(const Problem& problem);
 
 }  // namespace gpuscope

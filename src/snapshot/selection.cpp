@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "snapshot/readings.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 #include "support/unicode.hpp"
@@ -38,7 +39,7 @@ std::vector<const Gpu*> gpus_named(const std::vector<Gpu>& gpus, std::string_vie
   return exact.empty() ? those([&](const Gpu& gpu) { return has_uuid_prefix(gpu, name); }) : exact;
 }
 
-/// A GPU that has not been able to say whether `selector` is its UUID or its address.
+/// A faulty or sleeping GPU whose UUID or address is unknown, so that `selector` might name it.
 const Gpu* could_be_named(const std::vector<Gpu>& gpus, std::string_view selector) {
   if (as_index(trim(selector))) return nullptr;
   const bool by_address = normal_pci_address(trim(selector)).has_value();
@@ -46,6 +47,16 @@ const Gpu* could_be_named(const std::vector<Gpu>& gpus, std::string_view selecto
     return gpu.state != State::ok && !(by_address ? gpu.pci_bus_id : gpu.uuid);
   });
   return found == gpus.end() ? nullptr : &*found;
+}
+
+Problem no_such_device(std::string_view selector, std::size_t matches, int highest_index) {
+  const bool none = matches == 0;
+  return problem_with_remedy(
+      "gpuscope", "no_such_device",
+      none ? "No GPU matches " + in_quotes(selector) + '.'
+           : format_text("{} matches {} GPUs.", in_quotes(selector), matches),
+      none ? format_text("Give an index (the highest is {}), a UUID or a PCI address.", highest_index)
+           : "Give more of the UUID.");
 }
 
 std::optional<PciAddress> parse_pci_address(std::string_view text) {
@@ -91,11 +102,7 @@ Selection select_gpus(const std::vector<Gpu>& gpus, const std::vector<std::strin
                                                 in_quotes(selector), nameless->index, to_string(nameless->state))});
       continue;
     }
-    const std::string message =
-        named.empty() ? format_text("No GPU matches {}. Give an index (the highest is {}), a UUID or a PCI address.",
-                                    in_quotes(selector), gpus.back().index)
-                      : format_text("{} matches {} GPUs. Give more of the UUID.", in_quotes(selector), named.size());
-    selection.problems.push_back({"gpuscope", "no_such_device", message});
+    selection.problems.push_back(no_such_device(selector, named.size(), gpus.back().index));
   }
   return selection;
 }

@@ -28,7 +28,7 @@ struct Selection {
 };
 
 /// The GPUs that `selectors` name, and a `no_such_device` problem for each that names none or several.
-/// Where a GPU that cannot say who it is may be the one, the problem is `device_unidentified`.
+/// Where it may name a GPU whose UUID or address is unknown, the problem is `device_unidentified`.
 Selection select_gpus(const std::vector<Gpu>& gpus, const std::vector<std::string>& selectors);
 
 }  // namespace gpuscope

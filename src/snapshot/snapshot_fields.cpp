@@ -14,14 +14,6 @@ namespace {
 /// No real reading comes near it, and sums of smaller ones cannot overflow.
 constexpr double largest_reading = 1e19;
 
-template <class Enum>
-Enum enumerator_named(std::string_view name, Enum last) {
-  for (int value = 0; value < static_cast<int>(last); ++value) {
-    if (to_string(static_cast<Enum>(value)) == name) return static_cast<Enum>(value);
-  }
-  return last;
-}
-
 // Each convert() leaves its target alone, and returns false, for a value that does not suit it.
 
 bool convert(const Scalar& value, bool& flag) {
@@ -31,9 +23,11 @@ bool convert(const Scalar& value, bool& flag) {
 }
 
 bool convert(const Scalar& value, double& number) {
-  if (const auto* whole = std::get_if<std::uint64_t>(&value)) return number = static_cast<double>(*whole), true;
-  const double* const real = std::get_if<double>(&value);
-  return real != nullptr && std::abs(*real) < largest_reading && (number = *real, true);
+  const auto* const whole = std::get_if<std::uint64_t>(&value);
+  const auto* const real = std::get_if<double>(&value);
+  const bool suits = whole != nullptr || (real != nullptr && std::abs(*real) < largest_reading);
+  if (suits) number = whole != nullptr ? static_cast<double>(*whole) : *real;
+  return suits;
 }
 
 template <std::integral Integer>
@@ -61,7 +55,7 @@ bool convert(const Scalar& value, ThrottleReasons& reasons) { return convert(val
 
 bool convert(const Scalar& value, State& state) {
   const auto* const name = std::get_if<std::string_view>(&value);
-  if (name != nullptr) state = state_named(*name);
+  if (name != nullptr) state = value_named<State>(*name);
   return name != nullptr;
 }
 
@@ -149,16 +143,15 @@ void set_field(Instance& instance, std::string_view key, const Scalar& value) {
 
 void set_field(Problem& problem, std::string_view key, const Scalar& value) {
   static const auto* const setters =
-      new Setters<Problem>{GPUSCOPE_FIELD(source), GPUSCOPE_FIELD(code), GPUSCOPE_FIELD(message)};
+      new Setters<Problem>{GPUSCOPE_FIELD(source), GPUSCOPE_FIELD(code), GPUSCOPE_FIELD(message),
+                           GPUSCOPE_FIELD(remedy), GPUSCOPE_FIELD(library_version)};
   apply_setter(*setters, problem, key, value);
 }
 
 #undef GPUSCOPE_FIELD
 
-State state_named(std::string_view name) { return enumerator_named(name, State::unknown); }
-
 Reason reason_named(std::string_view name) {
-  const Reason reason = enumerator_named(name, Reason::unknown);
+  const auto reason = value_named<Reason>(name);
   return reason == Reason::none || reason == Reason::not_requested ? Reason::unknown : reason;
 }
 

@@ -75,7 +75,11 @@ Json to_json(const Process& process) {
 }
 
 Json to_json(const Problem& problem) {
-  return Json::object({{"source", problem.source}, {"code", problem.code}, {"message", problem.message}});
+  ReadingsObject object(
+      Json::object({{"source", problem.source}, {"code", problem.code}, {"message", problem.message}}));
+  object.put_unless_empty("remedy", problem.remedy);
+  object.put_unless_empty("library_version", problem.library_version);
+  return object.finish();
 }
 
 Json to_json(const std::vector<Problem>& problems) {

@@ -24,11 +24,14 @@ class SnapshotBuilder {
   bool number_float(double value, const std::string& /*spelling*/) { return scalar(value); }
   bool string(std::string& value) { return scalar(std::string_view(value)); }
   static bool binary(nlohmann::json::binary_t& /*value*/) { return false; }
-  bool key(std::string& name) { return key_.swap(name), true; }
+  bool key(std::string& name) {
+    key_.swap(name);
+    return true;
+  }
   bool start_object(std::size_t /*size*/) { return enter(open_object()); }
   bool start_array(std::size_t /*size*/) { return enter(open_array()); }
-  bool end_object() { return --depth_, true; }
-  bool end_array() { return --depth_, true; }
+  bool end_object() { return depth_-- > 0; }
+  bool end_array() { return depth_-- > 0; }
   static bool parse_error(std::size_t position, const std::string& /*token*/, const std::exception& /*error*/) {
     throw std::invalid_argument(format_text("not valid JSON at byte {}", position));
   }
@@ -84,6 +87,12 @@ class SnapshotBuilder {
     return inner;
   }
 
+  template <class T>
+  static Place start_empty(Reading<T>& list, Place inner) {
+    list = T{};
+    return inner;
+  }
+
   Place open_object() {
     switch (place()) {
       case Place::outside: return Place::document;
@@ -105,12 +114,13 @@ class SnapshotBuilder {
 
   Place open_array() {
     if (place() == Place::document) {
-      if (key_ == "gpus") return has_gpus_ = true, Place::gpus;
+      has_gpus_ = has_gpus_ || key_ == "gpus";
+      if (key_ == "gpus") return Place::gpus;
       if (key_ == "problems") return Place::problems;
     } else if (place() == Place::gpu) {
-      if (key_ == "processes") return gpu().processes = std::vector<Process>{}, Place::processes;
-      if (key_ == "instances") return gpu().instances = std::vector<Instance>{}, Place::instances;
-      if (key_ == "throttle_reasons") return gpu().throttle_reasons = ThrottleReasons{}, Place::throttle_names;
+      if (key_ == "processes") return start_empty(gpu().processes, Place::processes);
+      if (key_ == "instances") return start_empty(gpu().instances, Place::instances);
+      if (key_ == "throttle_reasons") return start_empty(gpu().throttle_reasons, Place::throttle_names);
       if (key_ == "lower_bounds") return Place::lower_bounds;
     }
     return Place::ignored;

@@ -3,6 +3,7 @@
 #include "platform/processes.hpp"
 #include "platform/threads.hpp"
 #include "platform/ticker.hpp"
+#include "snapshot/readings.hpp"
 #include "summary/own_share.hpp"
 #include "support/pimpl.hpp"
 #include "support/quantities.hpp"
@@ -74,7 +75,8 @@ Meter& Meter::operator=(Meter&& other) noexcept {
 Summary Meter::finish() {
   Summary summary;
   if (checked(impl_).fork_watch.forked()) {
-    summary.problems.push_back({"gpuscope", "forked", "This Meter was inherited through fork. Make a new one."});
+    summary.problems.push_back(
+        problem_with_remedy("gpuscope", "forked", "This Meter was inherited through fork.", "Make a new one."));
     return summary;
   }
   if (impl_->result) return *impl_->result;

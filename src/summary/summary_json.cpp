@@ -49,7 +49,7 @@ GpuSummary gpu_summary_from_json(const Json& object) {
                  .id = text_of(object["id"]),
                  .name = text_of(object["name"]),
                  .host = text_of(object["host"]),
-                 .state = state_named(text_of(object["state"])),
+                 .state = value_named<State>(text_of(object["state"])),
                  .samples = object["samples"].as_unsigned().value_or(0),
                  .covered_seconds = object["covered_seconds"].as_number().value_or(0),
                  .gaps = object["gaps"].as_unsigned().value_or(0),

@@ -167,6 +167,9 @@ def test_a_mismatch_names_both_versions_and_the_remedy(gpuscope):
     (problem,) = gpuscope.json(status=3)["problems"]
     assert (problem["source"], problem["code"]) == ("nvml", "driver_mismatch")
     assert all(word in problem["message"] for word in ("535.183.01", "550.144.03", "Reboot"))
+    assert problem["library_version"] == "550.144.03"
+    assert problem["remedy"] == "Reboot, or unload and reload the nvidia modules."
+    assert problem["message"].endswith("while in use. " + problem["remedy"])
 
 
 @pytest.mark.parametrize(

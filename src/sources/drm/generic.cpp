@@ -1,4 +1,5 @@
 #include "platform/files.hpp"
+#include "snapshot/readings.hpp"
 #include "sources/drm/driver.hpp"
 #include "sources/drm/engine_meter.hpp"
 #include "sources/drm/fdinfo.hpp"
@@ -77,9 +78,10 @@ std::optional<Problem> profiling_problem(const Card& card) {
   // panthor's switch is a mask, in which 2 stands for time.
   const Reading<std::uint64_t> setting = read_counter(path);
   if (!setting || (*setting & (is_panthor ? 2U : 1U)) != 0) return std::nullopt;
-  return Problem{"drm", "profiling_off",
-                 "The " + card.driver + " driver counts no busy time until profiling is on. Turn it on with: echo " +
-                     (is_panthor ? "3" : "1") + " | sudo tee " + path.substr(card.root.size())};
+  return problem_with_remedy("drm", "profiling_off",
+                             "The " + card.driver + " driver counts no busy time until profiling is on.",
+                             std::string("Turn it on with: echo ") + (is_panthor ? "3" : "1") + " | sudo tee " +
+                                 path.substr(card.root.size()));
 }
 
 }  // namespace gpuscope::sources::drm

@@ -5,6 +5,7 @@
 
 #include "platform/environment.hpp"
 #include "platform/files.hpp"
+#include "snapshot/readings.hpp"
 #include "sources/nvml/query.hpp"
 #include "sources/pci_cards.hpp"
 #include "support/format.hpp"
@@ -31,70 +32,74 @@ std::string library_version(const Session& session) {
   return suffix == std::string::npos ? "" : plain_text(target.substr(suffix + 4));
 }
 
-Problem missing_library(const Session& session) {
-  return {
-      "nvml", "library_not_found",
-      format_text("NVIDIA's driver library could not be loaded ({}). If this machine has an NVIDIA GPU, install its "
-                  "driver; a container needs to be started with its GPUs (docker run --gpus all).",
-                  session.library().attempts().front().error)};
+Problem nvml_problem(std::string code, const std::string& cause, std::string remedy) {
+  return problem_with_remedy("nvml", std::move(code), cause, std::move(remedy));
 }
 
-Problem failed_start(const Session& session, Status status) {
+Problem missing_library(const Session& session) {
+  return nvml_problem(
+      "library_not_found",
+      format_text("NVIDIA's driver library could not be loaded ({}).", session.library().attempts().front().error),
+      format_text(
+          "If this machine has an NVIDIA GPU, install its driver{}.",
+          platform::is_windows() ? "" : "; a container needs to be started with its GPUs (docker run --gpus all)"));
+}
+
+Problem version_mismatch(const std::string& library) {
   const auto or_unknown = [](const std::string& version) {
     return version.empty() ? "of an unknown version" : version;
   };
+  Problem problem = nvml_problem(
+      "driver_mismatch",
+      format_text("NVIDIA's running kernel driver is {}, but its library is {}: the driver was upgraded while in use.",
+                  or_unknown(kernel_module_version()), or_unknown(library)),
+      "Reboot, or unload and reload the nvidia modules.");
+  problem.library_version = library;
+  return problem;
+}
+
+Problem failed_start(const Session& session, Status status) {
   switch (status) {
     case success:
-      return {"nvml", "no_gpu",
-              "NVIDIA's driver runs, but shows no GPU. In a container or a batch job, ask for one (docker run --gpus "
-              "all, srun --gres=gpu:1); otherwise look for NVRM errors in dmesg."};
+      return nvml_problem("no_gpu", "NVIDIA's driver runs, but shows no GPU.",
+                          "In a container or a batch job, ask for one (docker run --gpus all, srun --gres=gpu:1); "
+                          "otherwise look for NVRM errors in dmesg.");
     case driver_not_loaded:
-      return {"nvml", "driver_not_loaded",
-              "NVIDIA's library is installed, but its kernel driver is not running. Reboot; on Linux, load it (sudo "
-              "modprobe nvidia), and after a kernel update rebuild the module and check Secure Boot."};
-    case library_version_mismatch:
-      return {"nvml", "driver_mismatch",
-              format_text("NVIDIA's running kernel driver is {}, but its library is {}: the driver was upgraded while "
-                          "in use. Reboot, or unload and reload the nvidia modules.",
-                          or_unknown(kernel_module_version()), or_unknown(library_version(session)))};
+      return nvml_problem("driver_not_loaded", "NVIDIA's library is installed, but its kernel driver is not running.",
+                          "Reboot; on Linux, load it (sudo modprobe nvidia), and after a kernel update rebuild the "
+                          "module and check Secure Boot.");
+    case library_version_mismatch: return version_mismatch(library_version(session));
     case no_permission:
     case blocked_by_system:
-      return {"nvml", "no_permission",
-              "This user may not open NVIDIA's device files. Check the permissions of /dev/nvidia* (often the group "
-              "'video'), and that the container or job was given a GPU."};
+      return nvml_problem("no_permission", "This user may not open NVIDIA's device files.",
+                          "Check the permissions of /dev/nvidia* (often the group 'video'), and that the container or "
+                          "job was given a GPU.");
     case unknown_error:
-      return {
-          "nvml", "device_access_lost",
-          "NVIDIA's driver failed to start with an unknown error (999). In a container, this means that it has lost "
-          "access to its devices, as after 'systemctl daemon-reload' on the host: restart the container. Elsewhere, "
-          "look for NVRM errors in dmesg."};
+      return nvml_problem(
+          "device_access_lost", "NVIDIA's driver failed to start with an unknown error (999).",
+          "In a container, this means that it has lost access to its devices, as after 'systemctl "
+          "daemon-reload' on the host: restart the container. Elsewhere, look for NVRM errors in dmesg.");
     default:
-      return {"nvml", "init_failed",
-              format_text("NVIDIA's driver failed to start (NVML error {}). Look for NVRM errors in dmesg.",
-                          static_cast<int>(status))};
+      return nvml_problem("init_failed",
+                          format_text("NVIDIA's driver failed to start (NVML error {}).", static_cast<int>(status)),
+                          "Look for NVRM errors in dmesg.");
   }
 }
 
 /// Windows has no modules, device files or dmesg to point to.
-std::string advice_on_windows(const Session& session, Status status) {
-  if (!session.library()) {
-    return format_text(
-        "NVIDIA's driver library could not be loaded ({}). If this machine has an NVIDIA GPU, install "
-        "its driver.",
-        session.library().attempts().front().error);
-  }
-  const std::string cause =
+Problem failed_start_on_windows(std::string code, Status status) {
+  const std::string what =
       status == success ? "shows no GPU" : format_text("failed to start (NVML error {})", static_cast<int>(status));
-  return "NVIDIA's driver " + cause +
-         ". Look at the card in Device Manager, and restart Windows if the driver has just been updated.";
+  return nvml_problem(std::move(code), "NVIDIA's driver " + what + '.',
+                      "Look at the card in Device Manager, and restart Windows if the driver has just been updated.");
 }
 
 }  // namespace
 
 sources::Discovery explain_absence(const Session& session, Status status) {
   Problem problem = session.library() ? failed_start(session, status) : missing_library(session);
-  if (platform::is_windows()) problem.message = advice_on_windows(session, status);
-  // Beside an AMD GPU, a leftover or absent NVIDIA driver is no news, unless there is a card that needs it.
+  if (platform::is_windows() && session.library()) problem = failed_start_on_windows(problem.code, status);
+  // Beside an AMD GPU, a leftover or absent NVIDIA driver is no fault, unless there is a card that needs it.
   const bool may_be_harmless = !session.library() || status == driver_not_loaded || status == success;
   const auto needs_driver = [](const sources::PciCard& card) { return card.needs_nvidia_driver(); };
   const std::vector<sources::PciCard> cards =

@@ -1,3 +1,4 @@
+#include "snapshot/readings.hpp"
 #include "sources/source.hpp"
 #include "sources/windows/adapters.hpp"
 #include "sources/windows/counter_query.hpp"
@@ -70,15 +71,16 @@ Discovery discover() {
   if (list.adapters.empty()) {
     const std::string cause = list.failure.empty() ? "Windows lists no graphics adapter but its software renderer"
                                                    : "Windows cannot list its graphics adapters (" + list.failure + ")";
-    discovery.reasons_for_none.push_back({"windows", "no_adapter", cause + ". Install the GPU's display driver."});
+    discovery.reasons_for_none.push_back(
+        problem_with_remedy("windows", "no_adapter", cause + '.', "Install the GPU's display driver."));
     return discovery;
   }
   const auto counters = std::make_shared<CounterQuery>();
   if (!counters->failure().empty()) {
-    discovery.problems.push_back({"windows", "no_counters",
-                                  "Windows' GPU performance counters are missing (" + counters->failure() +
-                                      "). They need Windows 10 1709 or Server 2019; where Task Manager shows no GPU "
-                                      "either, 'lodctr /R' as administrator rebuilds them."});
+    discovery.problems.push_back(problem_with_remedy(
+        "windows", "no_counters", "Windows' GPU performance counters are missing (" + counters->failure() + ").",
+        "They need Windows 10 1709 or Server 2019; where Task Manager shows no GPU either, 'lodctr /R' as "
+        "administrator rebuilds them."));
   }
   for (Adapter& adapter : list.adapters) {
     FoundDevice& found = discovery.devices.emplace_back();

@@ -193,6 +193,34 @@ TEST(Replay, PlaysEveryMetricBackAndThenHolds) {
   EXPECT_EQ(replay.sample().gpus.size(), 3U);
 }
 
+TEST(StatusDocument, EveryStateAndReasonReadsBack) {
+  // Those without a name, which a later release may append, read back as unknown.
+  const auto expected = []<class Enum>(Enum value) { return to_string(value) == "unknown" ? Enum::unknown : value; };
+  for (int value = 0; value <= UINT8_MAX; ++value) {
+    Snapshot written;
+    Gpu& gpu = written.gpus.emplace_back();
+    gpu.state = static_cast<State>(value);
+    gpu.busy_percent = static_cast<Reason>(value);
+    const Gpu read = recording::parse_snapshot(recording::to_json(written).compact()).gpus.at(0);
+    EXPECT_EQ(read.state, expected(gpu.state)) << value;
+    EXPECT_EQ(read.busy_percent.reason(), expected(gpu.busy_percent.reason())) << value;
+  }
+}
+
+TEST(StatusDocument, AProblemKeepsItsCauseRemedyAndVersion) {
+  Snapshot written;
+  written.problems = {problem_with_remedy("nvml", "driver_mismatch", "It is old. Very.", "Reboot. Now."),
+                      {"drm", "source_failed", "One. Two."}};
+  written.problems[0].library_version = "550.1";
+  const std::vector<Problem> read = recording::parse_snapshot(recording::to_json(written).compact()).problems;
+  EXPECT_EQ(read.at(0).message, "It is old. Very. Reboot. Now.");
+  EXPECT_EQ(cause_of(read.at(0)), "It is old. Very.");
+  EXPECT_EQ(read.at(0).remedy, "Reboot. Now.");
+  EXPECT_EQ(read.at(0).library_version, "550.1");
+  EXPECT_EQ(cause_of(read.at(1)), "One. Two.");
+  EXPECT_EQ(read.at(1).remedy, "");
+}
+
 TEST(Replay, TheDemoGoesRoundWithTimeMovingOn) {
   Options options;
   options.demo = true;
