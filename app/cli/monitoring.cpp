@@ -61,4 +61,15 @@ void require_usable_gpu(const Snapshot& snapshot) { require_usable_gpu_in(snapsh
 void require_usable_gpu(const Inventory& inventory) { require_usable_gpu_in(inventory); }
 bool has_usable_gpu(const Inventory& inventory) { return has_usable_gpu_in(inventory); }
 
+Option command_lines_option() { return {"--command-lines", "", "Record command lines too; they can hold secrets"}; }
+
+void choose_command_lines(const Arguments& arguments, MetricSet& metrics) {
+  const bool named = ascii_lower(arguments.text("--metrics").value_or("")).find("process_command") != std::string::npos;
+  if (named || arguments.has("--command-lines")) {
+    metrics.add(Metric::process_command);
+  } else {
+    metrics.remove(Metric::process_command);
+  }
+}
+
 }  // namespace gpuscope::app

@@ -41,4 +41,8 @@ void require_usable_gpu(const Inventory& inventory);
 /// Whether a GPU is asleep, answers this user, or was described by CUDA.
 bool has_usable_gpu(const Inventory& inventory);
 
+Option command_lines_option();
+/// Command lines can hold secrets, so `--metrics all` does not bring them. Asking for them by name does.
+void choose_command_lines(const Arguments& arguments, MetricSet& metrics);
+
 }  // namespace gpuscope::app

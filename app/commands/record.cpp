@@ -1,6 +1,5 @@
 #include <gpuscope/summary.hpp>
 
-#include "cli/command_lines.hpp"
 #include "cli/monitoring.hpp"
 #include "cli/output.hpp"
 #include "record/recording_file.hpp"

@@ -2,8 +2,6 @@
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "report/recording_input.hpp"
-#include "report/report_csv.hpp"
 #include "snapshot/readings.hpp"
 #include "terminal/console.hpp"
 #include "view/csv.hpp"

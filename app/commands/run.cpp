@@ -1,7 +1,6 @@
 #include <system_error>
 #include <utility>
 
-#include "cli/command_lines.hpp"
 #include "cli/foreground.hpp"
 #include "cli/monitoring.hpp"
 #include "cli/output.hpp"

@@ -1,9 +1,8 @@
-#include "cli/command_lines.hpp"
 #include "cli/monitoring.hpp"
 #include "cli/output.hpp"
 #include "serve/http_server.hpp"
+#include "serve/pages.hpp"
 #include "serve/publisher.hpp"
-#include "serve/routes.hpp"
 #include "support/format.hpp"
 #include "terminal/console.hpp"
 

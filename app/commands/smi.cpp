@@ -2,8 +2,7 @@
 #include "cli/monitoring.hpp"
 #include "cli/output.hpp"
 #include "monitor/one_shot.hpp"
-#include "smi/answers.hpp"
-#include "smi/verdict.hpp"
+#include "smi/query.hpp"
 #include "support/unicode.hpp"
 #include "terminal/console.hpp"
 #include "terminal/pacer.hpp"
@@ -36,7 +35,7 @@ int smi_query(const smi::Request& request) {
   while (true) {
     const std::vector<const Gpu*> gpus = smi::selected_gpus(request, snapshot);
     if (gpus.empty()) throw smi::why_no_gpu(snapshot);
-    std::string text = smi::answer(request, snapshot, gpus);
+    std::string text = smi::query_text(request, snapshot, gpus);
     if (!output) {
       // nvidia-smi passes over an id that names nothing, as long as another names a GPU.
       std::erase_if(snapshot.problems, [](const Problem& problem) { return problem.code == "no_such_device"; });

@@ -1,8 +1,7 @@
-#include "doctor/anonymous.hpp"
-
 #include <algorithm>
 #include <utility>
 
+#include "doctor/bundle.hpp"
 #include "platform/environment.hpp"
 #include "platform/processes.hpp"
 #include "support/format.hpp"

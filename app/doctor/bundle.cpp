@@ -2,8 +2,6 @@
 
 #include <thread>
 
-#include "doctor/anonymous.hpp"
-#include "doctor/capture.hpp"
 #include "platform/in_time.hpp"
 #include "snapshot/snapshot_json.hpp"
 #include "support/format.hpp"

@@ -1,8 +1,6 @@
-#include "doctor/capture.hpp"
-
 #include <set>
 
-#include "doctor/anonymous.hpp"
+#include "doctor/bundle.hpp"
 #include "platform/files.hpp"
 #include "platform/processes.hpp"
 #include "sources/pci_cards.hpp"

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "doctor/library_file.hpp"
 #include "platform/environment.hpp"
 #include "platform/files.hpp"
 #include "platform/in_time.hpp"

@@ -56,4 +56,9 @@ struct Evidence {
 /// `patience` is for each search that could hang, as on a dead network mount.
 Evidence gather_evidence(Snapshot snapshot, std::chrono::milliseconds patience);
 
+/// The file that SharedLibrary would load for this candidate, found without loading it, or an empty string.
+std::string locate_library(const std::string& candidate);
+/// With its links followed, which on Linux gives a library's version. `path` itself where that fails.
+std::string final_path(const std::string& path);
+
 }  // namespace gpuscope::app::doctor

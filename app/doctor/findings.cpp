@@ -51,13 +51,11 @@ std::string findings_text(const Findings& findings, const Style& style) {
 Json findings_json(const Findings& findings) {
   Json checks = Json::array();
   for (const Finding& finding : findings.all()) {
-    Json details = Json::array();
-    for (const std::string& detail : finding.details) details.push(plain_text(detail));
     checks.push(Json::object({{"check", finding.check},
                               {"status", look_of(finding.verdict).word},
                               {"message", plain_text(finding.message)},
                               {"remedy", finding.remedy.empty() ? Json() : Json(plain_text(finding.remedy))},
-                              {"details", details}}));
+                              {"details", json_list(finding.details, plain_text)}}));
   }
   return Json::object({{"schema", recording::schema_version},
                        {"version", version()},

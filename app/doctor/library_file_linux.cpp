@@ -2,7 +2,7 @@
 #include <climits>
 #include <cstdlib>
 
-#include "doctor/library_file.hpp"
+#include "doctor/evidence.hpp"
 #include "platform/environment.hpp"
 #include "platform/files.hpp"
 #include "support/strings.hpp"

@@ -1,6 +1,6 @@
 #include <array>
 
-#include "doctor/library_file.hpp"
+#include "doctor/evidence.hpp"
 #include "platform/files.hpp"
 #include "platform/win32.hpp"
 

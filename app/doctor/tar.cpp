@@ -1,7 +1,6 @@
-#include "doctor/tar.hpp"
-
 #include <stdexcept>
 
+#include "doctor/bundle.hpp"
 #include "support/format.hpp"
 #include "support/unicode.hpp"
 

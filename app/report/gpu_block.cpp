@@ -1,4 +1,3 @@
-#include "report/gpu_block.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -22,7 +22,7 @@ Bucket bucket_of_one(const Gpu& gpu, double time, bool joined, double seconds) {
            spread(gpu.power_watts), spread(gpu.temperature_celsius), spread(throttled)}};
 }
 
-void pour_into(std::map<std::int64_t, Bucket>& buckets, std::int64_t place, const Bucket& bucket) {
+void merge_into(std::map<std::int64_t, Bucket>& buckets, std::int64_t place, const Bucket& bucket) {
   const auto [found, is_new] = buckets.try_emplace(place, bucket);
   if (!is_new) found->second.merge(bucket);
 }
@@ -53,19 +53,20 @@ void History::add(const Snapshot& snapshot) {
     track.index = gpu.index;
 
     const recording::Step step = track.cadence.advance(snapshot);
-    // A suspend, or a clock that was set, parts the two clocks. Charts follow the one on the wall.
+    // After a suspend, or when the time is set, the time of day jumps but the monotonic clock does not.
+    // Charts follow the time of day, so they show a gap there.
     const bool joined = step.joined && std::abs(time - track.latest - step.seconds) < 2 + step.seconds;
     clock_jumped_ = clock_jumped_ || joined != step.joined;
     track.latest = time;
-    pour_into(track.buckets, static_cast<std::int64_t>(time / bucket_seconds_),
-              bucket_of_one(gpu, time, joined, step.seconds));
+    merge_into(track.buckets, static_cast<std::int64_t>(time / bucket_seconds_),
+               bucket_of_one(gpu, time, joined, step.seconds));
     while (track.buckets.size() > most_buckets) widen();
   }
 }
 
 const std::pair<const std::string, Track>& History::find(const GpuSummary& gpu) const {
   for (const auto& entry : tracks_) {
-    if (entry.second.belongs_to(gpu)) return entry;
+    if (entry.second.id == gpu.id && entry.second.host == gpu.host && entry.second.index == gpu.index) return entry;
   }
   throw std::logic_error("a summary names a GPU that has no history");
 }
@@ -74,7 +75,7 @@ void History::widen() {
   bucket_seconds_ *= 2;
   for (auto& [key, track] : tracks_) {
     std::map<std::int64_t, Bucket> wider;
-    for (const auto& [place, bucket] : track.buckets) pour_into(wider, place / 2, bucket);
+    for (const auto& [place, bucket] : track.buckets) merge_into(wider, place / 2, bucket);
     track.buckets = std::move(wider);
   }
 }

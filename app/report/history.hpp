@@ -43,8 +43,6 @@ struct Track {
   int index = 0;
   double latest = 0;
   recording::Cadence cadence;
-
-  bool belongs_to(const GpuSummary& gpu) const { return gpu.id == id && gpu.host == host && gpu.index == index; }
 };
 
 /// What charts are drawn from. Buckets double in width as time goes on, so memory stays flat and peaks survive.
@@ -57,7 +55,7 @@ class History {
   const std::map<std::string, Track>& tracks() const { return tracks_; }
   /// Throws std::logic_error unless `gpu` comes from the same snapshots.
   const std::pair<const std::string, Track>& find(const GpuSummary& gpu) const;
-  /// Whether the time of day and the monotonic clock ever parted.
+  /// Whether the time of day ever jumped against the monotonic clock.
   bool clock_jumped() const { return clock_jumped_; }
 
  private:

@@ -1,9 +1,8 @@
-#include "report/recording_input.hpp"
-
 #include <algorithm>
 
 #include "cli/output.hpp"
 #include "embedded/demo_jsonl.hpp"
+#include "report/report.hpp"
 #include "snapshot/reader.hpp"
 #include "support/format.hpp"
 #include "support/unicode.hpp"

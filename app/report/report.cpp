@@ -39,11 +39,9 @@ Json span_json(const ProcessSpan& span) {
 }
 
 Json report_json(const Report& report) {
-  Json processes = Json::array();
-  for (const ProcessSpan& span : report.processes) processes.push(span_json(span));
   Json json = recording::to_json(report.summary);
   json.set("skipped_lines", report.skipped_lines).set("process_count", report.process_count);
-  json.set("processes", std::move(processes));
+  json.set("processes", json_list(report.processes, span_json));
   return json;
 }
 

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <gpuscope/snapshot.hpp>
 #include <gpuscope/summary.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,7 +28,6 @@ struct Report {
 class ReportBuilder {
  public:
   ReportBuilder() = default;
-  ~ReportBuilder() = default;
   ReportBuilder(const ReportBuilder&) = delete;
   ReportBuilder& operator=(const ReportBuilder&) = delete;
 
@@ -46,5 +48,26 @@ std::vector<std::string> overview_lines(const Report& report);
 std::string report_text(const Report& report, const Style& style);
 /// One page that loads nothing and runs no script.
 std::string report_html(const Report& report);
+
+/// A heading, then a row for each GPU: the keys of the JSON summary, and the names of its processes.
+/// An unknown value is an empty cell.
+std::string gpus_csv(const Report& report);
+
+std::string processes_csv_heading();
+std::string process_csv_row(const ProcessSpan& span);
+
+struct RecordingInput {
+  std::optional<std::string> path;  ///< "-" is standard input, and nothing the demo.
+  std::vector<std::string> gpus;    ///< Selectors of the GPUs to keep; empty for all.
+  bool progress_in_place = false;
+};
+
+struct RecordingRead {
+  std::string title;
+  std::uint64_t skipped_lines = 0;
+};
+
+/// Streams a recording, with progress and warnings on standard error.
+RecordingRead read_recording(const RecordingInput& input, const std::function<void(const Snapshot&)>& take);
 
 }  // namespace gpuscope::app::report

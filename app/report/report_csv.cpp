@@ -1,7 +1,6 @@
-#include "report/report_csv.hpp"
-
 #include <algorithm>
 
+#include "report/report.hpp"
 #include "summary/summary_json.hpp"
 #include "support/strings.hpp"
 #include "view/csv.hpp"

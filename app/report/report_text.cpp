@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "report/gpu_block.hpp"
 #include "report/report.hpp"
 #include "report/summary_text.hpp"
 #include "support/format.hpp"

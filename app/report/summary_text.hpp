@@ -3,6 +3,9 @@
 #include <gpuscope/summary.hpp>
 #include <string>
 
+#include "report/time_axis.hpp"
+#include "view/style.hpp"
+
 // The words that the terminal summaries and the HTML page share.
 namespace gpuscope::app::report {
 
@@ -20,5 +23,9 @@ std::string interval_note(const Summary& summary);
 std::string host_prefix(const Summary& summary, const std::string& host);
 /// "GPU 0", with its host where the summary has several.
 std::string gpu_label(const Summary& summary, const GpuSummary& gpu);
+
+/// One GPU in the terminal: a heading, a table with small charts, and the finding.
+std::string gpu_block(const Summary& summary, const GpuSummary& gpu, const Track& track, const TimeAxis& axis,
+                      const Style& style);
 
 }  // namespace gpuscope::app::report

@@ -10,7 +10,7 @@
 namespace gpuscope::app::report {
 namespace {
 
-/// Of the time that is drawn to scale.
+/// The width of a shortened gap, as a share of the time that is drawn to scale.
 constexpr double shortened_gap_share = 0.08;
 
 std::vector<std::pair<double, double>> sampled_stretches(const History& history) {

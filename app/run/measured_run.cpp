@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "report/gpu_block.hpp"
 #include "report/summary_text.hpp"
 #include "summary/summary_json.hpp"
 #include "support/format.hpp"

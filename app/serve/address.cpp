@@ -1,7 +1,6 @@
-#include "serve/address.hpp"
-
 #include <stdexcept>
 
+#include "serve/http_server.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 #include "support/unicode.hpp"

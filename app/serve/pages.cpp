@@ -3,6 +3,7 @@
 #include <gpuscope/version.hpp>
 
 #include "serve/series.hpp"
+#include "snapshot/cadence.hpp"
 #include "snapshot/snapshot_json.hpp"
 
 namespace gpuscope::app::serve {
@@ -11,7 +12,7 @@ Pages PageWriter::before_first_sample() const { return {exporter_series().text()
 
 Pages PageWriter::next(const Snapshot& snapshot, std::chrono::duration<double> took) {
   // Not the snapshot's time: a replay's lies in the past, and would look like a stalled exporter.
-  const double now = std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+  const double now = recording::epoch_seconds(std::chrono::system_clock::now());
   ++samples_;
   Exposition page = exporter_series();
   page.family("gpuscope_last_sample_timestamp_seconds", SeriesType::gauge, "When these readings were taken.");
@@ -47,6 +48,25 @@ void PageWriter::add_xid_times(Exposition& page, const Snapshot& snapshot, doubl
     history.count = count;
     page.add(gpu_labels(gpu), history.last_seen);
   }
+}
+
+Reply text_reply(Status status, std::string_view line) {
+  return {status, "text/plain; charset=utf-8", std::make_shared<const std::string>(std::string(line) + '\n')};
+}
+
+Reply route(std::string_view method, std::string_view target, const std::shared_ptr<const Pages>& pages,
+            std::chrono::steady_clock::time_point now) {
+  if (method != "GET" && method != "HEAD") return text_reply(Status::method_not_allowed, "gpuscope only reads");
+  const std::string_view path = target.substr(0, target.find('?'));
+  if (path == "/metrics") return {Status::ok, "text/plain; version=0.0.4; charset=utf-8", {pages, &pages->metrics}};
+  if (path != "/api/status" && path != "/healthz") {
+    return text_reply(path == "/" ? Status::ok : Status::not_found,
+                      "gpuscope serves /metrics, /api/status and /healthz");
+  }
+  if (pages->status.empty()) return text_reply(Status::unavailable, "no sample yet: the driver is starting");
+  if (path == "/api/status") return {Status::ok, "application/json", {pages, &pages->status}};
+  if (now > pages->fresh_until) return text_reply(Status::unavailable, "the last sample is stale");
+  return text_reply(Status::ok, "ok");
 }
 
 }  // namespace gpuscope::app::serve

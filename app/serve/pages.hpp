@@ -7,6 +7,7 @@
 #include <string>
 
 #include "serve/exposition.hpp"
+#include "serve/http_server.hpp"
 
 namespace gpuscope::app::serve {
 
@@ -45,5 +46,8 @@ class PageWriter {
   std::uint64_t samples_ = 0;
   std::map<std::string, XidHistory> xids_;
 };
+
+Reply route(std::string_view method, std::string_view target, const std::shared_ptr<const Pages>& pages,
+            std::chrono::steady_clock::time_point now);
 
 }  // namespace gpuscope::app::serve

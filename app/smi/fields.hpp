@@ -2,12 +2,15 @@
 
 #include <gpuscope/snapshot.hpp>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
-#include "smi/cells.hpp"
-
+// The fields of a query, written as driver 580's nvidia-smi writes them.
 namespace gpuscope::app::smi {
+
+/// A field's value, without its unit.
+using Cell = Reading<std::string>;
 
 /// What one line of output is about.
 struct Row {
@@ -28,6 +31,13 @@ struct Field {
 
   bool is_named(std::string_view word) const { return word == name || (!alias.empty() && word == alias); }
 };
+
+/// "[N/A]" and the like. Only a reading that the hardware lacks is "[N/A]".
+std::string_view missing_text(Reason reason);
+/// "580.178.04" becomes "580.178".
+std::string driver_release(const std::string& version);
+/// A card without a UUID shows its id, so that scripts can still join processes to GPUs.
+std::string uuid_or_id(const Gpu& gpu);
 
 const std::vector<Field>& gpu_fields();
 const std::vector<Field>& compute_app_fields();

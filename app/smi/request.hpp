@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "cli/command.hpp"
@@ -11,6 +12,8 @@
 
 // nvidia-smi's command line.
 namespace gpuscope::app::smi {
+
+inline constexpr int exit_other_fault = 255;
 
 /// An error that nvidia-smi has too. Its text goes to standard output, unchanged, since scripts look for it there.
 class Complaint : public std::invalid_argument {

@@ -1,8 +1,7 @@
-#include "status/gpu_table.hpp"
-
 #include <algorithm>
 #include <array>
 
+#include "status/page.hpp"
 #include "support/unicode.hpp"
 #include "view/language.hpp"
 #include "view/layout.hpp"

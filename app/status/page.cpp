@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "snapshot/readings.hpp"
-#include "status/gpu_table.hpp"
-#include "status/process_table.hpp"
 #include "support/strings.hpp"
 #include "support/timestamps.hpp"
 #include "view/language.hpp"

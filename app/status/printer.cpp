@@ -3,7 +3,6 @@
 #include "platform/environment.hpp"
 #include "snapshot/snapshot_json.hpp"
 #include "status/page.hpp"
-#include "status/process_table.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 #include "support/timestamps.hpp"

@@ -1,7 +1,6 @@
-#include "status/process_table.hpp"
-
 #include <algorithm>
 
+#include "status/page.hpp"
 #include "support/strings.hpp"
 #include "view/language.hpp"
 #include "view/layout.hpp"

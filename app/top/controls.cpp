@@ -1,8 +1,7 @@
-#include "top/controls.hpp"
-
 #include <algorithm>
 
 #include "support/unicode.hpp"
+#include "top/model.hpp"
 #include "top/process_list.hpp"
 
 namespace gpuscope::app::top {

@@ -3,7 +3,6 @@
 
 #include "support/format.hpp"
 #include "support/strings.hpp"
-#include "top/gpu_text.hpp"
 #include "top/panels.hpp"
 #include "view/layout.hpp"
 #include "view/values.hpp"

@@ -3,8 +3,6 @@
 
 #include "snapshot/readings.hpp"
 #include "support/format.hpp"
-#include "top/gpu_text.hpp"
-#include "top/graph.hpp"
 #include "top/panels.hpp"
 #include "view/values.hpp"
 
@@ -14,7 +12,7 @@ namespace {
 constexpr int chart_gap = 2;
 
 /// "42°C · 1980 MHz · fan 30%", as far as it is known and fits.
-Line vital_signs(const Gpu& gpu, int room) {
+Line card_readings(const Gpu& gpu, int room) {
   Line line;
   const auto add = [&](Span span) {
     if (width_of(line) + width_of(span.text) + 3 > room) return;
@@ -61,7 +59,7 @@ void draw_gpu_card(const Canvas& canvas, const Gpu& gpu, const History& history)
   const Canvas inside = canvas.frame({failed ? Ink::bad : Ink::frame});
   const Line title{{format_text("GPU {} ", gpu.index), {Ink::accent, true}},
                    {std::string(short_gpu_name(gpu.name)), {.bold = true}}};
-  canvas.caption(0, title, vital_signs(gpu, inside.width() - width_of(title)));
+  canvas.caption(0, title, card_readings(gpu, inside.width() - width_of(title)));
 
   const int columns = inside.height() >= 8 || (inside.height() >= 4 && inside.width() < 72) ? 2 : 4;
   const int rows = 4 / columns;

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "support/format.hpp"
-#include "top/gpu_text.hpp"
 #include "top/panels.hpp"
 #include "view/values.hpp"
 

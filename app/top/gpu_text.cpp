@@ -1,9 +1,8 @@
-#include "top/gpu_text.hpp"
 
 #include <algorithm>
 
 #include "support/format.hpp"
-#include "top/graph.hpp"
+#include "top/panels.hpp"
 #include "view/values.hpp"
 
 namespace gpuscope::app::top {

@@ -1,9 +1,8 @@
-#include "top/graph.hpp"
-
 #include <algorithm>
 #include <cmath>
 
 #include "support/strings.hpp"
+#include "top/panels.hpp"
 #include "view/style.hpp"
 
 namespace gpuscope::app::top {
@@ -21,7 +20,7 @@ double full_scale(const Gpu& gpu, const History::Points& points, Series series) 
   return std::max(scale, 1.0);
 }
 
-/// A tinted ground shows where the top of a graph is.
+/// A tinted background shows where the top of a graph is.
 Ground ground_of(const Canvas& canvas) { return canvas.height() > 1 ? Ground::plot : Ground::none; }
 
 void draw_column(const Canvas& canvas, int x, double share, Ink ink) {

@@ -2,7 +2,6 @@
 
 #include "support/format.hpp"
 #include "support/timestamps.hpp"
-#include "top/graph.hpp"
 #include "top/panels.hpp"
 #include "view/values.hpp"
 

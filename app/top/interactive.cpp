@@ -4,12 +4,12 @@
 #include "support/format.hpp"
 #include "terminal/console.hpp"
 #include "terminal/full_screen.hpp"
-#include "top/controls.hpp"
+#include "top/model.hpp"
 #include "top/modes.hpp"
 #include "top/painter.hpp"
+#include "top/panels.hpp"
 #include "top/process_list.hpp"
 #include "top/sample_thread.hpp"
-#include "top/screen.hpp"
 #include "view/values.hpp"
 
 namespace gpuscope::app::top {

@@ -9,9 +9,10 @@
 #include "terminal/host_load.hpp"
 #include "terminal/signal_target.hpp"
 #include "top/history.hpp"
-#include "top/theme.hpp"
+#include "top/keys.hpp"
+#include "top/painter.hpp"
 
-// All that a frame is drawn from: what was read (Model), and what the user chose (View).
+// All that a frame is drawn from: what was read (Model), and what the user chose (View), which keys change.
 namespace gpuscope::app::top {
 
 struct Sample {
@@ -79,5 +80,11 @@ inline const Gpu* focused_gpu(const Model& model, const View& view) {
   }
   return nullptr;
 }
+
+/// What a key asks for that a change of the view cannot do.
+enum class Request : std::uint8_t { none, quit, redraw, prepare_signal, send_signal };
+
+/// `prepare_signal` comes only for a selected process that may be signalled, and `send_signal` only for a yes.
+Request handle_key(const Key& key, const Model& model, View& view);
 
 }  // namespace gpuscope::app::top

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include "top/grid.hpp"
-#include "top/theme.hpp"
 
 namespace gpuscope::app::top {
+
+/// `terminal` uses the terminal's own palette, which reads on any background. None paints the screen's background.
+enum class Theme : std::uint8_t { terminal, dark, light, colorless };
 
 /// Turns each frame into the escapes that change the last one into it.
 class Painter {

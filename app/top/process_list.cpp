@@ -6,7 +6,7 @@
 
 #include "support/format.hpp"
 #include "support/strings.hpp"
-#include "top/gpu_text.hpp"
+#include "top/panels.hpp"
 #include "view/values.hpp"
 
 namespace gpuscope::app::top {

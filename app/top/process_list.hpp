@@ -29,7 +29,7 @@ std::vector<ProcessRow> list_processes(const Model& model, const View& view);
 std::optional<std::size_t> selected_row(const std::vector<ProcessRow>& rows, const View& view);
 /// The user with the most memory first.
 std::vector<UserTotal> totals_by_user(const std::vector<ProcessRow>& rows);
-/// An empty table must not read as idle GPUs where their processes could not be listed.
+/// The text of an empty table. It tells "none" from "could not be listed".
 std::string why_no_processes(const Model& model, const View& view);
 
 }  // namespace gpuscope::app::top

@@ -69,7 +69,7 @@ void SampleReader::read_host(Sample& sample) {
     const double busy = static_cast<double>(cpu_times_->busy) - static_cast<double>(before->busy);
     cpu_percent_ = std::clamp(100 * busy / static_cast<double>(cpu_times_->total - before->total), 0.0, 100.0);
   }
-  // The counters stand still between the kernel's ticks.
+  // The counters do not move between the kernel's ticks, so the last percentage is kept.
   sample.host_cpu_percent = cpu_times_ ? cpu_percent_ : std::nullopt;
   sample.host_memory = terminal::host_memory();
 }

@@ -1,4 +1,3 @@
-#include "top/screen.hpp"
 
 #include <algorithm>
 

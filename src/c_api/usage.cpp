@@ -5,7 +5,7 @@
 #include "c_api/document.hpp"
 #include "c_api/options.hpp"
 #include "monitor/one_shot.hpp"
-#include "snapshot/frame_loop_metrics.hpp"
+#include "snapshot/readings.hpp"
 #include "snapshot/snapshot_json.hpp"
 #include "support/format.hpp"
 

@@ -1,8 +1,7 @@
-#include "monitor/holders.hpp"
-
 #include <algorithm>
 
 #include "monitor/process_namer.hpp"
+#include "monitor/snapshot_source.hpp"
 #include "platform/files.hpp"
 #include "platform/processes.hpp"
 

@@ -1,15 +1,11 @@
-#include "monitor/live_snapshots.hpp"
-
 #include <algorithm>
 #include <list>
 
-#include "monitor/holders.hpp"
+#include "monitor/snapshot_source.hpp"
 #include "monitor/source_search.hpp"
 #include "monitor/watched_device.hpp"
 #include "platform/environment.hpp"
 #include "platform/processes.hpp"
-#include "snapshot/derived.hpp"
-#include "snapshot/merge.hpp"
 #include "snapshot/readings.hpp"
 #include "snapshot/selection.hpp"
 #include "support/format.hpp"
@@ -121,7 +117,7 @@ class LiveSnapshots final : public SnapshotSource {
     select();
   }
 
-  /// A GPU that was lost, hung or asleep when it was asked who it is may be one that the caller named.
+  /// A GPU that was lost, hung or asleep when its UUID and address were read may be one that the caller named.
   void select_recovered_devices() {
     const auto is_open = [](const Problem& problem) { return problem.code == "device_unidentified"; };
     if (std::none_of(selection_.problems.begin(), selection_.problems.end(), is_open)) return;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "platform/files.hpp"
+#include "snapshot/readings.hpp"
 #include "support/strings.hpp"
 
 namespace gpuscope {
@@ -33,7 +34,7 @@ ProcessNamer::ProcessNamer(std::vector<std::string> pid_proofs)
 }
 
 void ProcessNamer::describe(std::vector<Process>& processes, const MetricSet& wanted) {
-  const bool with_names = wanted.intersects({Metric::processes, Metric::process_busy, Metric::process_command});
+  const bool with_names = wants_processes(wanted);
   if (!with_names && pid_proofs_.empty()) return;
 
   std::unordered_map<std::uint32_t, Known> still_known;
@@ -61,7 +62,7 @@ void ProcessNamer::describe(std::vector<Process>& processes, const MetricSet& wa
 bool ProcessNamer::is_foreign(std::uint32_t pid, Known* known) {
   if (pid_proofs_.empty() || (known != nullptr && known->proven_ours)) return false;
   const auto files = known != nullptr ? platform::open_device_files(root_, pid) : Reason::ended;
-  // Where we cannot look, one proven pid speaks for the driver's others.
+  // Its files cannot be read. If another pid from this driver was of our namespace, so is this one.
   if (!files) return !driver_translates_pids_;
   known->proven_ours = std::any_of(files->begin(), files->end(), [&](const std::string& file) {
     return std::any_of(pid_proofs_.begin(), pid_proofs_.end(),

@@ -10,8 +10,8 @@
 
 namespace gpuscope {
 
-/// Turns the pids that a driver reports into processes with a name, user, container and job, and never takes a
-/// stranger for one of them.
+/// Turns the pids that a driver reports into processes with a name, user, container and job. In a container, a
+/// pid may be the host's, and the local process with that number is then not taken for it.
 class ProcessNamer {
  public:
   /// See FoundDevice::pid_proofs.

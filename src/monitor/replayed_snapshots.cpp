@@ -1,9 +1,8 @@
-#include "monitor/replayed_snapshots.hpp"
-
 #include <exception>
 #include <utility>
 
 #include "embedded/demo_jsonl.hpp"
+#include "monitor/snapshot_source.hpp"
 #include "snapshot/reader.hpp"
 #include "snapshot/readings.hpp"
 #include "snapshot/selection.hpp"
@@ -42,7 +41,7 @@ class ReplayedSnapshots final : public SnapshotSource {
         options_.on_notice};
   }
 
-  /// One snapshot ahead, so that finished() knows. A bad line ahead fails its own turn, not this one.
+  /// One snapshot ahead, so that finished() knows. An error in it is thrown by the next call, not this one.
   void read_ahead() {
     upcoming_.reset();
     try {

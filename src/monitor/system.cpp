@@ -3,10 +3,9 @@
 #include <mutex>
 #include <thread>
 
-#include "monitor/live_snapshots.hpp"
-#include "monitor/replayed_snapshots.hpp"
+#include "monitor/snapshot_source.hpp"
 #include "platform/threads.hpp"
-#include "snapshot/forked.hpp"
+#include "snapshot/readings.hpp"
 #include "support/pimpl.hpp"
 
 namespace gpuscope {

@@ -67,7 +67,7 @@ WatchedDevice::WatchedDevice(std::string_view source, int position, sources::Fou
 void WatchedDevice::begin_read(const MetricSet& wanted, const MetricSet& needed) {
   reading_ = !worker_.busy();
   if (!reading_) return;
-  // A read that outlived its deadline may still have learnt who the device is.
+  // A read that outlived its deadline may still have filled in the device's name and UUID.
   if (!workspace_->gpu.name.empty()) copy_identity(workspace_->gpu, identity_);
   workspace_->wanted = wanted;
   workspace_->needed = needed;

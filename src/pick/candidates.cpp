@@ -36,7 +36,8 @@ struct Occupants {
   std::string a_stranger;
 };
 
-/// A process whose user is unknown counts as a stranger's, and one whose instance is unknown as on every instance.
+/// Strangers are other users' processes. One whose user is unknown counts as such, and one whose instance is
+/// unknown as being on every instance.
 Occupants occupants_of(const Gpu& gpu, const Instance* instance, const std::string& own_user) {
   Occupants occupants;
   if (!gpu.processes) return occupants;

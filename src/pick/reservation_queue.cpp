@@ -11,7 +11,7 @@
 namespace gpuscope::picking {
 namespace {
 
-/// A device that comes free is left this many rounds for anyone who has waited longer to notice it too.
+/// A device that comes free is not taken for this many rounds, so that a caller who has waited longer can queue for it.
 constexpr int rounds_of_courtesy = 2;
 
 std::string folder_path(const PickOptions& options) {
@@ -28,7 +28,8 @@ std::string lock_name(std::string uuid) {
   return uuid + ".lock";
 }
 
-/// A holder that was stopped in its turn must not block everyone. Devices stay exclusive without a turn.
+/// Holds the folder's lock for one round. It gives up after 3 s, so that a suspended caller does not block everyone:
+/// each device's own lock still keeps that device exclusive.
 class Turn {
  public:
   explicit Turn(platform::LockFolder& folder) : folder_(folder) {

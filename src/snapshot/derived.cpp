@@ -1,6 +1,6 @@
-#include "snapshot/derived.hpp"
-
 #include <algorithm>
+
+#include "snapshot/readings.hpp"
 
 namespace gpuscope {
 namespace {

@@ -1,4 +1,3 @@
-#include "snapshot/merge.hpp"
 
 #include <unordered_map>
 
@@ -7,7 +6,7 @@
 namespace gpuscope {
 namespace {
 
-/// Returns whether the later reading was taken. Of two reasons, the more telling one stays.
+/// Returns whether the later reading was taken. Any other reason replaces `not_supported`.
 template <class T>
 bool take_better(Reading<T>& kept, Reading<T>& later, bool prefer_later = false) {
   const bool says_nothing = !kept.requested() || kept.reason() == Reason::not_supported;

@@ -5,10 +5,6 @@
 namespace gpuscope {
 namespace {
 
-bool wants_processes(const MetricSet& wanted) {
-  return wanted.intersects({Metric::processes, Metric::process_busy, Metric::process_command});
-}
-
 template <class T>
 Reading<double> as_number(const Reading<T>& reading) {
   if (!reading) return reading.reason();
@@ -35,6 +31,10 @@ Reason reason_of(const Gpu& gpu, Metric metric) {
   Reason reason = metric == Metric::instances ? gpu.instances.reason() : gpu.processes.reason();
   visit_reading(gpu, metric, [&](const auto& reading) { reason = reading.reason(); });
   return reason;
+}
+
+bool wants_processes(const MetricSet& wanted) {
+  return wanted.intersects({Metric::processes, Metric::process_busy, Metric::process_command});
 }
 
 void mark_unread(Gpu& gpu, const MetricSet& wanted, Reason reason) {
@@ -75,6 +75,20 @@ Problem problem_with_remedy(std::string_view source, std::string code, const std
 std::string cause_of(const Problem& problem) {
   const std::string ending = ' ' + problem.remedy;
   return problem.message.substr(0, problem.message.size() - (problem.message.ends_with(ending) ? ending.size() : 0));
+}
+
+Snapshot forked_snapshot(const std::vector<Gpu>& gpus, const MetricSet& wanted) {
+  Snapshot snapshot;
+  snapshot.time = std::chrono::system_clock::now();
+  snapshot.gpus = gpus;
+  for (Gpu& gpu : snapshot.gpus) {
+    gpu.state = State::unknown;
+    drop_unwanted(gpu, {});
+    mark_unread(gpu, wanted, Reason::forked);
+  }
+  snapshot.problems.push_back(problem_with_remedy("gpuscope", "forked", "This object was inherited through fork().",
+                                                  "Make a new one in the child."));
+  return snapshot;
 }
 
 }  // namespace gpuscope

@@ -19,9 +19,7 @@ Json json_value(const Process& process);
 
 template <class T>
 Json json_value(const std::vector<T>& items) {
-  Json array = Json::array();
-  for (const T& item : items) array.push(json_value(item));
-  return array;
+  return json_list(items, [](const T& item) { return json_value(item); });
 }
 
 /// An object whose every null has its reason under "unavailable".

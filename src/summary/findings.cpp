@@ -54,7 +54,7 @@ Finding first_finding(const GpuSummary& gpu) {
 }  // namespace
 
 void add_finding(GpuSummary& gpu) {
-  // The driver refreshes "busy" a few times a second, so a shorter look supports nothing.
+  // The driver refreshes "busy" a few times a second, so less than about a second supports no finding.
   if (!gpu.mean_busy_percent || gpu.covered_seconds < 0.9 || gpu.samples < 3) return;
   Finding finding = first_finding(gpu);
   gpu.finding_code = std::move(finding.code);

@@ -2,7 +2,7 @@
 
 namespace gpuscope::recording {
 
-Reason more_telling(Reason known, Reason next) {
+Reason more_specific(Reason known, Reason next) {
   if (next == Reason::none || next == Reason::not_requested) return known;
   return known == Reason::not_requested || known == Reason::needs_window ? next : known;
 }
@@ -41,7 +41,7 @@ void Tally::weigh(const Reading<double>& reading, double seconds) {
 
 void EnergyTally::add(const Reading<double>& counter, const Tally& power, const Step& step) {
   if (!step.same_run) counter_ = {};
-  why_none_ = more_telling(why_none_, counter ? Reason::needs_window : counter.reason());
+  why_none_ = more_specific(why_none_, counter ? Reason::needs_window : counter.reason());
   if (!counter) return;
   if (counter_ && *counter >= *counter_) {
     counted_ = true;
@@ -55,7 +55,7 @@ void EnergyTally::add(const Reading<double>& counter, const Tally& power, const 
 Reading<double> EnergyTally::joules(const Tally& power) const {
   if (is_estimate(power)) return counted_joules_ + power.integral() - power_joules_replaced_;
   if (counted_) return counted_joules_;
-  return more_telling(why_none_, power.peak() ? Reason::needs_window : power.peak().reason());
+  return more_specific(why_none_, power.peak() ? Reason::needs_window : power.peak().reason());
 }
 
 bool EnergyTally::is_estimate(const Tally& power) const {

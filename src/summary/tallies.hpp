@@ -5,21 +5,21 @@
 
 #include "snapshot/cadence.hpp"
 
-// Running figures of one metric. One that never had a value keeps the most telling reason why.
+// Running figures of one metric. One that never had a value keeps the most specific reason why.
 namespace gpuscope::recording {
 
 /// "Not asked for" and "needs a window" say less than any other reason.
-Reason more_telling(Reason known, Reason next);
+Reason more_specific(Reason known, Reason next);
 
 template <class T>
 void keep_peak(Reading<T>& peak, const Reading<T>& next) {
   if (next && (!peak || *next > *peak)) peak = next;
-  if (!peak) peak = more_telling(peak.reason(), next.reason());
+  if (!peak) peak = more_specific(peak.reason(), next.reason());
 }
 
 class Tally {
  public:
-  /// A reading of its moment stands for half of the step before it, and half of the one after.
+  /// A momentary reading counts for half of the step before it, and half of the one after.
   void add_gauge(const Reading<double>& reading, const Step& step);
   /// A rate stands for the time since the previous one.
   void add_rate(const Reading<double>& reading, const Step& step);

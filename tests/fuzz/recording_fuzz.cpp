@@ -1,6 +1,5 @@
 #include "fuzz/targets.hpp"
 #include "report/report.hpp"
-#include "report/report_csv.hpp"
 #include "snapshot/reader.hpp"
 #include "snapshot/snapshot_json.hpp"
 

@@ -1,6 +1,5 @@
 #include "sources/drm/card_device.hpp"
 
-#include "snapshot/derived.hpp"
 #include "snapshot/readings.hpp"
 #include "sources/drm/sysfs.hpp"
 

@@ -1,8 +1,7 @@
-#include "top/controls.hpp"
-
 #include <gtest/gtest.h>
 
 #include "machines.hpp"
+#include "top/model.hpp"
 #include "top/process_list.hpp"
 
 namespace gpuscope::app::top {

@@ -4,7 +4,7 @@
 
 #include "top/model.hpp"
 #include "top/painter.hpp"
-#include "top/screen.hpp"
+#include "top/panels.hpp"
 
 namespace gpuscope::app::top {
 

@@ -5,7 +5,7 @@
 
 #include "machines.hpp"
 #include "support/strings.hpp"
-#include "top/graph.hpp"
+#include "top/panels.hpp"
 #include "top/sample_reader.hpp"
 
 namespace gpuscope::app::top {

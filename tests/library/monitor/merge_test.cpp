@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "monitor/live_snapshots.hpp"
+#include "monitor/snapshot_source.hpp"
 
 namespace gpuscope {
 namespace {

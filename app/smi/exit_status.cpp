@@ -1,6 +1,6 @@
-#include "smi/verdict.hpp"
-
 #include <array>
+
+#include "smi/query.hpp"
 
 namespace gpuscope::app::smi {
 namespace {

@@ -1,4 +1,4 @@
-#include "smi/answers.hpp"
+#include "smi/query.hpp"
 
 #include <algorithm>
 
@@ -107,7 +107,7 @@ std::string header_line(const Request& request) {
   return join(titles, ", ") + '\n';
 }
 
-std::string answer(const Request& request, const Snapshot& snapshot, const std::vector<const Gpu*>& gpus) {
+std::string query_text(const Request& request, const Snapshot& snapshot, const std::vector<const Gpu*>& gpus) {
   std::string text;
   for (const Gpu* gpu : gpus) {
     if (request.mode == Mode::version) return version_lines(*gpu);
