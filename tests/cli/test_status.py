@@ -263,3 +263,12 @@ def test_the_metrics_page_is_current(gpuscope):
 def test_the_examples_run(gpuscope, example, expected):
     gpuscope.machine("gpu\nbusy 95")
     assert expected in subprocess.check_output([BUILD / "examples" / example], env=gpuscope.env, text=True)
+
+
+@pytest.mark.parametrize(("locale", "mark"), [("C.UTF-8", "≥"), ("C", ">=")])
+def test_status_and_top_mark_a_lower_bound_alike(gpuscope, locale, mark):
+    gpuscope.machine(f"gpu\nmemory_total n/a\nprocess pid=5 memory={3 * GIB}\nprocess pid=7 memory=-1")
+    status = gpuscope.run(env={"LANG": locale}).stdout
+    assert f"{mark}3.0" in status
+    assert f"{mark} marks a lower bound" in status
+    assert f"{mark}3 GiB" in gpuscope.run("top", env={"LANG": locale}).stdout

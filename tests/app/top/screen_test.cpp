@@ -85,6 +85,8 @@ TEST(TopScreen, UnknownIsNeitherZeroNorNone) {
   sample.snapshot.gpus[0].processes = std::vector<Process>{};
   sample.snapshot.gpus[0].unattributed_memory_bytes = 30 * gib;
   EXPECT_SHOWS(screen_text(model_of(sample)), "30 GiB held by no visible process");
+  sample.snapshot.gpus[0].unattributed_memory_bytes = std::uint64_t{200} << 20U;
+  EXPECT_SHOWS(screen_text(model_of(sample)), "200 MiB held by no visible process");
 }
 
 TEST(TopScreen, TheSelectedProcessIsScrolledIntoView) {
