@@ -76,8 +76,8 @@ struct FullScreen::Impl {
       if (record.EventType == KEY_EVENT && key.bKeyDown != 0 && key.uChar.UnicodeChar != 0)
         typed += key.uChar.UnicodeChar;
     }
-    // The first half of a pair waits for its second.
-    if (!typed.empty() && !IS_HIGH_SURROGATE(typed.back())) events.input = platform::to_utf8(std::exchange(typed, {}));
+    const bool ends_in_half_a_pair = !typed.empty() && IS_HIGH_SURROGATE(typed.back());
+    if (!ends_in_half_a_pair) events.input = platform::to_utf8(std::exchange(typed, {}));
   }
 };
 
