@@ -17,6 +17,7 @@ library.gpuscope_version.restype = library.gpuscope_last_error.restype = ctypes.
 library.gpuscope_snapshot_document.restype = ctypes.c_void_p
 
 _ERRORS: dict[int, type[Exception]] = {-1: ValueError, -2: MemoryError}
+FilePath = str | os.PathLike[str]
 Names = str | int | Iterable[str | int]
 
 
@@ -85,6 +86,17 @@ def settings(kind: str, values: Mapping[str, object]) -> Handle:
         if value is not None:
             call(f"{kind}_set", handle, encoded(name), encoded(_spelling(value)))
     return handle
+
+
+def set_preprocessor(
+    kind: str, handle: Handle, include: FilePath | Iterable[FilePath], define: Mapping[str, object] | None
+) -> None:
+    """A source's -I and -D, for a launch or a tuning."""
+    for folder in [include] if isinstance(include, str | os.PathLike) else include:
+        call(f"{kind}_set", handle, b"include", encoded(os.fsdecode(folder)))
+    for name, value in (define or {}).items():
+        spelling = int(value) if isinstance(value, bool) else value
+        call(f"{kind}_set", handle, b"define", encoded(name if value is None else f"{name}={spelling}"))
 
 
 def contents(document: Handle | ctypes.c_void_p) -> Any:

@@ -1,13 +1,11 @@
 """Whether a launch fits a card, and how well it fills it."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 
-from ._native import Names, call, document_from, encoded, settings
+from ._native import FilePath, Names, document_from, encoded, set_preprocessor, settings
 from ._record import Record
 
 Dimensions = int | str | Sequence[int]
-FilePath = str | os.PathLike[str]
 
 
 class Violation(Record):
@@ -110,9 +108,5 @@ def plan(
         "demo": demo,
     }
     launch = settings("launch", options)
-    for folder in [include] if isinstance(include, str | os.PathLike) else include:
-        call("launch_set", launch, b"include", encoded(os.fsdecode(folder)))
-    for name, value in (define or {}).items():
-        spelling = int(value) if isinstance(value, bool) else value
-        call("launch_set", launch, b"define", encoded(name if value is None else f"{name}={spelling}"))
+    set_preprocessor("launch", launch, include, define)
     return Plan(document_from("launch_check", launch, None if gpu is None else encoded(gpu)))

@@ -8,10 +8,20 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
-from ._native import Handle, call, contents, document_from, drawn, encoded, program_path, settings
+from ._native import (
+    FilePath,
+    Handle,
+    call,
+    contents,
+    document_from,
+    drawn,
+    encoded,
+    program_path,
+    set_preprocessor,
+    settings,
+)
 from ._record import Problem, Record
 
-_File = str | os.PathLike[str]
 _Shape = int | str | tuple[int, ...]
 _KeepGoing = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)
 _BLOCK_SIZES = ("block_size_x", "block_size_y", "block_size_z")
@@ -84,10 +94,6 @@ def _word(value: object) -> str:
     return value if isinstance(value, str) else {"True": "1", "False": "0"}.get(str(value), str(value))
 
 
-def _assignments(values: Mapping[str, object] | None) -> list[str]:
-    return [f"{name}={_word(value)}" for name, value in (values or {}).items()]
-
-
 def _parameter(name: str, values: object) -> str:
     words = [_word(value) for value in _many(values)]
     if any("," in word for word in words):
@@ -142,7 +148,7 @@ def _set_arguments(
         raise ValueError(f"outputs and sums give positions of arrays, and arguments[{next(iter(prefixes))}] is none")
 
 
-def _set_source(tuning: Handle, source: _File | None) -> None:
+def _set_source(tuning: Handle, source: FilePath | None) -> None:
     if isinstance(source, str) and ("\n" in source or "{" in source):
         _set_data(tuning, "source", "kernel.cu", encoded(source))
     else:
@@ -175,8 +181,9 @@ def _search(tuning: Handle, progress: Callable[[TuneProgress], object] | None) -
         return not stopped.is_set()
 
     thread = ThreadPoolExecutor(1)
-    search = thread.submit(document_from, "tune", tuning, _KeepGoing(keep_going), None)
+    search = None
     try:
+        search = thread.submit(document_from, "tune", tuning, _KeepGoing(keep_going), None)
         # Freeing waits for unfinished compilations. The interpreter's exit must wait for them; the caller need not.
         thread.submit(tuning.free)
         thread.shutdown(wait=False)
@@ -188,13 +195,13 @@ def _search(tuning: Handle, progress: Callable[[TuneProgress], object] | None) -
                 progress(TuneProgress(shown))
     finally:
         stopped.set()
-        wait([search])
+        wait([search] if search else [])
     return search.result()
 
 
 def tune(
     kernel: str | None = None,
-    source: _File | None = None,
+    source: FilePath | None = None,
     work: _Shape | float | None = None,
     arguments: Sequence[Any] = (),
     params: Mapping[str, Iterable[object]] | None = None,
@@ -205,11 +212,11 @@ def tune(
     sums: Iterable[int] = (),
     constants: Mapping[str, Any] | None = None,
     dynamic_shared: int | str | None = None,
-    includes: Iterable[_File] = (),
-    defines: Mapping[str, object] | None = None,
+    include: FilePath | Iterable[FilePath] = (),
+    define: Mapping[str, object] | None = None,
     compiler_options: Iterable[str] = (),
-    command: Sequence[_File] = (),
-    template: _File | None = None,
+    command: Sequence[FilePath] = (),
+    template: FilePath | None = None,
     time_regex: str | None = None,
     result_regex: Iterable[str] = (),
     example: str | None = None,
@@ -244,7 +251,7 @@ def tune(
             "template": template,
             "time-regex": time_regex,
             "check": check,
-            "reference": ",".join(_assignments(reference)) or None,
+            "reference": ",".join(f"{name}={_word(value)}" for name, value in (reference or {}).items()) or None,
             "exhaustive": exhaustive,
             "budget": budget,
             "timeout": timeout,
@@ -260,8 +267,7 @@ def tune(
             _set(tuning, "constant", [f"{name}={os.fsdecode(table)}"])
         else:
             _set_data(tuning, "constant", name, _host_memory(table, f"constants[{name!r}]").tobytes())
-    _set(tuning, "include", _many(includes))
-    _set(tuning, "define", _assignments(defines))
+    set_preprocessor("tuning", tuning, include, define)
     _set(tuning, "compiler-option", _many(compiler_options))
     _set(tuning, "result-regex", _many(result_regex))
     return TuneResult(_search(tuning, progress))

@@ -116,7 +116,7 @@ def test_takes_code_and_kernel_tuners_block_sizes(gpuscope, tuning):
     tuning("""
         code = 'extern "C" __global__ void k(long* out) { static_assert(block_size_x >= 32 && FLAG); *out = n; }'
         params = {"block_size_x": [16, 32], "block_size_y": [2], "n": range(1, 3)}
-        result = gpuscope.tune("k", code, (64, 4), [tally], params, defines={"FLAG": True})
+        result = gpuscope.tune("k", code, (64, 4), [tally], params, define={"FLAG": True})
         assert (result.best.block_shape, result.best.grid_shape) == ([32, 2, 1], [2, 2, 1])
         assert [r.status for r in result.results] == ["ok", "ok", "compile_failed", "compile_failed"]
         assert "#define block_size_x 32" in result.paste
