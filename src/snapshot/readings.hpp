@@ -6,8 +6,7 @@
 #include <string_view>
 #include <vector>
 
-// What sources and monitors do to the parts of a snapshot. A visitor takes any Reading<T>, const where the readings
-// are.
+// What sources and monitors do to the parts of a snapshot. A visitor takes any Reading<T>, const or not.
 namespace gpuscope {
 
 /// Calls visit(metric, reading...) for each row of metrics.def, with that row's reading in each of `gpus`.
