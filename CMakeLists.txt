@@ -31,6 +31,7 @@ endif()
 
 add_subdirectory(src)
 if(GPUSCOPE_BUILD_PROGRAM)
+  add_subdirectory(injection)
   add_subdirectory(app)
 endif()
 if(PROJECT_IS_TOP_LEVEL)

@@ -28,7 +28,8 @@ file(GLOB translations CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/data/translation
 gpuscope_embed(gpuscope_app translations ${translations})
 gpuscope_embed_each(gpuscope_app "${PROJECT_SOURCE_DIR}/data/app")
 target_include_directories(gpuscope_app PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(gpuscope_app PUBLIC gpuscope_internals PRIVATE gpuscope_cli11_headers gpuscope_utf8proc)
+target_link_libraries(gpuscope_app PUBLIC gpuscope_internals PRIVATE gpuscope_cli11_headers gpuscope_utf8proc
+                                                                gpuscope_injection_image)
 if(TARGET gpuscope_boost_headers)
   target_link_libraries(gpuscope_app PRIVATE gpuscope_boost_headers $<$<PLATFORM_ID:Windows>:ws2_32>)
 endif()

@@ -74,3 +74,17 @@ function(gpuscope_link_portably target)
     target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc -Wl,--gc-sections -Wl,--as-needed)
   endif()
 endfunction()
+
+# Makes a shared library export only the functions that follow `dll`, its name on Windows.
+function(gpuscope_export_only target dll)
+  set(stem "${PROJECT_BINARY_DIR}/${target}")
+  if(WIN32)
+    list(JOIN ARGN "\n  " lines)
+    file(CONFIGURE OUTPUT "${stem}.def" CONTENT "LIBRARY ${dll}\nEXPORTS\n  ${lines}\n")
+    target_sources(${target} PRIVATE "${stem}.def")
+  else()
+    file(CONFIGURE OUTPUT "${stem}.map" CONTENT "{ global: ${ARGN}; local: *; };\n")
+    # A thread that was left behind in a hung call still runs our code, so the library is never unloaded.
+    target_link_options(${target} PRIVATE "LINKER:--version-script=${stem}.map" LINKER:-z,nodelete)
+  endif()
+endfunction()

@@ -4,6 +4,7 @@
 #include <gpuscope/launch.hpp>
 #include <gpuscope/metrics.hpp>
 #include <gpuscope/pick.hpp>
+#include <gpuscope/profile.hpp>
 #include <gpuscope/properties.hpp>
 #include <gpuscope/reading.hpp>
 #include <gpuscope/sampler.hpp>

@@ -5,10 +5,21 @@
 #include <functional>
 #include <gpuscope/system.hpp>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace gpuscope {
+
+/// Something that costs a job time, or ended it. Its English may change; its code does not.
+struct Finding {
+  std::string code;     ///< Such as "starved" or "grid_too_small". An open set.
+  std::string message;  ///< The cause, with its evidence.
+  std::string remedy;   ///< The next step.
+  std::string kernel;   ///< The one that it is about; empty where there is none.
+  /// About the most that curing it can save. Nothing where that is not known.
+  std::optional<double> seconds_at_stake;
+};
 
 /// One GPU over a stretch of time. Means are weighted by time, and leave out gaps and unknown readings.
 struct GpuSummary {
@@ -48,6 +59,8 @@ struct GpuSummary {
   std::string finding;
   /// "idle", "few_sms", "throttled", "memory_full", "memory_bound" or "waiting". An open set.
   std::string finding_code;
+  /// All that apply, the gravest first. The two members above are those of the first.
+  std::vector<Finding> findings = {};
 };
 
 struct Summary {

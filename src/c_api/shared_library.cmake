@@ -23,14 +23,8 @@ file(READ "${header}" declarations)
 string(REGEX MATCHALL "gpuscope_[A-Za-z0-9_]+\\(" exports "${declarations}")
 string(REPLACE "(" "" exports "${exports}")
 
+gpuscope_export_only(gpuscope_c gpuscope_c.dll ${exports})
 if(WIN32)
-  list(JOIN exports "\n  " lines)
-  file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/gpuscope_c.def" CONTENT "LIBRARY gpuscope_c.dll\nEXPORTS\n  ${lines}\n")
-  target_sources(gpuscope_c PRIVATE "${PROJECT_BINARY_DIR}/gpuscope_c.def")
   # Named as MSVC expects. MinGW finds it under this name too.
   set_target_properties(gpuscope_c PROPERTIES PREFIX "" IMPORT_PREFIX "" IMPORT_SUFFIX ".lib")
-else()
-  file(CONFIGURE OUTPUT exports.map CONTENT "{ global: ${exports}; local: *; };\n")
-  # A worker that was left behind in a hung call still runs our code, so the library is never unloaded.
-  target_link_options(gpuscope_c PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map" LINKER:-z,nodelete)
 endif()

@@ -29,6 +29,15 @@ Limits borrowed_limits(ComputeCapability capability) {
 
 }  // namespace
 
+std::string uuid_text(const Uuid& id) {
+  std::string text = "GPU";
+  for (std::size_t i = 0; i < id.bytes.size(); ++i) {
+    if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) text += '-';
+    text += format_text("{:02x}", unsigned{id.bytes[i]});
+  }
+  return text;
+}
+
 Driver::Driver() : library_(platform::SharedLibrary::open_first(platform::cuda_driver_candidates(), "cuInit")) {
 #define CUDA_FUNCTION(name, ...) api_.name.bind(library_, #name);
 #include "cuda/functions.def"
@@ -97,12 +106,7 @@ std::optional<std::string> Driver::name(Device device) const {
 std::optional<std::string> Driver::uuid(Device device) const {
   Uuid id{};
   if (api_.cuDeviceGetUuid_v2(&id, device) != success) return std::nullopt;
-  std::string text = "GPU";
-  for (std::size_t i = 0; i < id.bytes.size(); ++i) {
-    if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) text += '-';
-    text += format_text("{:02x}", unsigned{id.bytes[i]});
-  }
-  return text;
+  return uuid_text(id);
 }
 
 std::optional<std::string> Driver::pci_bus_id(Device device) const {

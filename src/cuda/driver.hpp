@@ -12,6 +12,9 @@
 
 namespace gpuscope::cuda {
 
+/// "GPU-" and the digits.
+std::string uuid_text(const Uuid& id);
+
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

@@ -1,6 +1,7 @@
 #include "launch/kernel_name.hpp"
 
 #include <algorithm>
+#include <vector>
 
 #include "platform/demangle.hpp"
 #include "support/strings.hpp"
@@ -36,6 +37,32 @@ std::string without_blanks(std::string_view text) {
   return result;
 }
 
+/// The identifiers that are no namespace, and stand in no list of parameters.
+std::vector<std::string_view> unqualified_words(std::string_view name) {
+  constexpr std::string_view marks = " <>(){}[],:&*#-";
+  std::vector<std::string_view> words;
+  int depth = 0;
+  for (std::size_t at = 0; at < name.size();) {
+    const std::size_t end = std::min(name.find_first_of(marks, at), name.size());
+    if (end > at && depth == 0 && !name.substr(end).starts_with("::")) words.push_back(name.substr(at, end - at));
+    const char mark = end < name.size() ? name[end] : ' ';
+    depth += mark == '(' || mark == '{' ? 1 : mark == ')' || mark == '}' ? -1 : 0;
+    at = end + 1;
+  }
+  return words;
+}
+
+/// Numbers, types, and the wrappers that PyTorch puts around an operation.
+bool says_nothing(std::string_view word) {
+  constexpr std::string_view words =
+      " bool char short int long float double unsigned signed const void true false operator array tuple Half BFloat16 "
+      "gpu_kernel_impl gpu_kernel_impl_nocast BinaryFunctor AUnaryFunctor BUnaryFunctor ReduceOp func_wrapper_t "
+      "TensorListMetadata TensorListScalarListMetadata OffsetCalculator TrivialOffsetCalculator LoadWithCast "
+      "StoreWithCast LoadWithoutCast StoreWithoutCast ";
+  return word.size() < 2 || (word[0] >= '0' && word[0] <= '9') ||
+         words.find(' ' + std::string(word) + ' ') != words.npos;
+}
+
 }  // namespace
 
 KernelName name_kernel(std::string_view symbol) {
@@ -44,6 +71,20 @@ KernelName name_kernel(std::string_view symbol) {
   std::string_view name = without_last_group(signature, '(', ')');
   if (name.starts_with("void ")) name.remove_prefix(5);
   return {plain_text(symbol), signature, std::string(name)};
+}
+
+std::string short_kernel_name(std::string_view name) {
+  std::vector<std::string_view> words = unqualified_words(name);
+  if (name.size() <= 40 || words.empty()) return std::string(name);
+  // A return type may come first. The function's own name is the one whose template arguments end the text.
+  const std::size_t arguments = without_last_group(name, '<', '>').size();
+  const auto in_arguments = [&](std::string_view word) { return word.data() >= name.data() + arguments; };
+  const auto first_argument = std::find_if(words.begin() + 1, words.end(), in_arguments);
+  std::vector<std::string> telling;
+  for (auto word = first_argument; word != words.end() && telling.size() < 2; ++word) {
+    if (!says_nothing(*word) && (telling.empty() || telling.front() != *word)) telling.emplace_back(*word);
+  }
+  return std::string(*(first_argument - 1)) + (telling.empty() ? "" : '<' + join(telling, ", ") + '>');
 }
 
 bool is_named(const KernelName& kernel, std::string_view query) {

@@ -14,6 +14,10 @@ struct KernelName {
 /// All three are plain text.
 KernelName name_kernel(std::string_view symbol);
 
+/// A KernelName::name for a table. A long one loses its namespaces, and all template arguments but two that say what it
+/// does: "vectorized_elementwise_kernel<GeluCUDAKernelImpl>".
+std::string short_kernel_name(std::string_view name);
+
 /// Whether a user who typed `query` means this kernel: its symbol, its signature, or its name with or without
 /// namespaces and template arguments. Blanks do not matter.
 bool is_named(const KernelName& kernel, std::string_view query);

@@ -85,8 +85,7 @@ KernelPlan plan_kernel(const PlannedCard& card, ChosenKernel kernel, const PlanR
   if (!plan.check.fits()) return plan;
   warn_of_partial_warp(plan, card.limits);
   if (plan.launch.grid && card.sm_count && plan.occupancy.blocks_per_sm > 0) {
-    plan.waves = static_cast<double>(plan.launch.grid->count()) / static_cast<double>(plan.occupancy.blocks_per_sm) /
-                 static_cast<double>(*card.sm_count);
+    plan.waves = waves_of(*plan.launch.grid, plan.occupancy, *card.sm_count);
   }
   if (plan.launch.grid) warn_of_grid(plan, card, request);
   return plan;

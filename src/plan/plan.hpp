@@ -62,6 +62,12 @@ struct PlanRequest {
   std::optional<std::uint64_t> sm_count;  ///< Replaces the card's.
 };
 
+/// How many times the grid fills the card. An SM must hold at least one block.
+inline double waves_of(const Dim3& grid, const Occupancy& occupancy, std::uint64_t sm_count) {
+  return static_cast<double>(grid.count()) / static_cast<double>(occupancy.blocks_per_sm) /
+         static_cast<double>(sm_count);
+}
+
 struct PlanWarning {
   std::string_view code;
   Message message;

@@ -21,7 +21,7 @@ int poll_patience(ChildProcess::Deadline deadline, int most_milliseconds = 60'00
 }
 
 /// Whether anything came. The pipe is closed at its end.
-bool drain_child_pipe(ChildDescriptor& pipe, std::string& text) {
+bool drain_child_pipe(Descriptor& pipe, std::string& text) {
   if (!pipe) return false;
   std::array<char, 1U << 16U> buffer;
   const ssize_t count = ::read(pipe.number(), buffer.data(), buffer.size());
@@ -35,7 +35,7 @@ bool drain_child_pipe(ChildDescriptor& pipe, std::string& text) {
 struct ChildProcess::Impl {
   SpawnedChild child;
   bool own_group = false;
-  ChildDescriptor exit_notice;
+  Descriptor exit_notice;
   std::optional<ExitStatus> status;
   bool vanished = false;
 
@@ -56,7 +56,7 @@ struct ChildProcess::Impl {
 ChildProcess::ChildProcess(const ChildOptions& options) : impl_(std::make_unique<Impl>()) {
   impl_->child = spawn_child(options);
   impl_->own_group = options.own_group;
-  impl_->exit_notice = ChildDescriptor(open_process(impl_->child.pid));
+  impl_->exit_notice = Descriptor(open_process(impl_->child.pid));
 }
 
 ChildProcess::~ChildProcess() {

@@ -12,18 +12,18 @@
 // For POSIX sources only.
 namespace gpuscope::platform {
 
-class ChildDescriptor {
+class Descriptor {
  public:
-  ChildDescriptor() = default;
-  explicit ChildDescriptor(int number) : number_(number) {}
-  ~ChildDescriptor();
-  ChildDescriptor(ChildDescriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  ChildDescriptor& operator=(ChildDescriptor&& other) noexcept {
+  Descriptor() = default;
+  explicit Descriptor(int number) : number_(number) {}
+  ~Descriptor();
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
     std::swap(number_, other.number_);
     return *this;
   }
-  ChildDescriptor(const ChildDescriptor&) = delete;
-  ChildDescriptor& operator=(const ChildDescriptor&) = delete;
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
 
   /// -1 when closed, which poll() ignores.
   int number() const { return number_; }
@@ -36,7 +36,7 @@ class ChildDescriptor {
 struct SpawnedChild {
   int pid = 0;
   /// Our non-blocking ends of its standard streams, where they are piped.
-  std::array<ChildDescriptor, 3> pipes;
+  std::array<Descriptor, 3> pipes;
 };
 
 SpawnedChild spawn_child(const ChildOptions& options);

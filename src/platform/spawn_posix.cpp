@@ -21,8 +21,8 @@ struct ExecPlan {
   std::string path;
   std::vector<char*> arguments;
   std::vector<char*> variables;
-  std::array<ChildDescriptor, 3> streams;
-  ChildDescriptor failure_report;
+  std::array<Descriptor, 3> streams;
+  Descriptor failure_report;
   pid_t parent = ::getpid();
 };
 
@@ -38,22 +38,22 @@ auto despite_signals(Call call) {
 }
 
 /// Where one of our standard streams is closed, a new descriptor takes its number and the child would overwrite it.
-ChildDescriptor above_standard_streams(int number) {
+Descriptor above_standard_streams(int number) {
   if (number < 0) refuse_to_spawn(errno);
-  const ChildDescriptor original(number);
+  const Descriptor original(number);
   const int copy = ::fcntl(number, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
   if (copy < 0) refuse_to_spawn(errno);
-  return ChildDescriptor(copy);
+  return Descriptor(copy);
 }
 
-void open_child_pipe(ChildDescriptor& reading, ChildDescriptor& writing) {
+void open_child_pipe(Descriptor& reading, Descriptor& writing) {
   std::array<int, 2> ends{};
   if (!open_pipe(ends)) refuse_to_spawn(errno);
   reading = above_standard_streams(ends[0]);
   writing = above_standard_streams(ends[1]);
 }
 
-void connect_child_stream(ChildStream kind, bool is_input, ChildDescriptor& theirs, ChildDescriptor& ours) {
+void connect_child_stream(ChildStream kind, bool is_input, Descriptor& theirs, Descriptor& ours) {
   if (kind == ChildStream::discard) theirs = above_standard_streams(::open("/dev/null", O_RDWR | O_CLOEXEC));
   if (kind != ChildStream::pipe) return;
   open_child_pipe(is_input ? theirs : ours, is_input ? ours : theirs);
@@ -153,7 +153,7 @@ void restore_default_signals() {
 
 }  // namespace
 
-ChildDescriptor::~ChildDescriptor() {
+Descriptor::~Descriptor() {
   if (number_ >= 0) ::close(number_);
 }
 
@@ -168,7 +168,7 @@ SpawnedChild spawn_child(const ChildOptions& options) {
   for (std::size_t stream = 0; stream < kinds.size(); ++stream) {
     connect_child_stream(kinds[stream], stream == 0, plan.streams[stream], child.pipes[stream]);
   }
-  ChildDescriptor failure;
+  Descriptor failure;
   open_child_pipe(failure, plan.failure_report);
 
   child.pid = vfork_and_exec(options, plan);

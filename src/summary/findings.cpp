@@ -7,11 +7,6 @@
 namespace gpuscope::recording {
 namespace {
 
-struct Finding {
-  std::string code;
-  std::string text;
-};
-
 std::string rounded_percent(double percent) { return percent < 0.5 ? "under 1%" : format_text("{:.0f}%", percent); }
 
 std::string_view throttle_cause(ThrottleReasons reasons) {
@@ -56,9 +51,16 @@ Finding first_finding(const GpuSummary& gpu) {
 void add_finding(GpuSummary& gpu) {
   // The driver refreshes "busy" a few times a second, so less than about a second supports no finding.
   if (!gpu.mean_busy_percent || gpu.covered_seconds < 0.9 || gpu.samples < 3) return;
-  Finding finding = first_finding(gpu);
-  gpu.finding_code = std::move(finding.code);
-  gpu.finding = std::move(finding.text);
+  if (Finding finding = first_finding(gpu); !finding.code.empty()) set_findings(gpu, {std::move(finding)});
+}
+
+void set_findings(GpuSummary& gpu, std::vector<Finding> findings) {
+  std::stable_sort(findings.begin(), findings.end(), [](const Finding& a, const Finding& b) {
+    return a.seconds_at_stake.value_or(0) > b.seconds_at_stake.value_or(0);
+  });
+  gpu.findings = std::move(findings);
+  gpu.finding_code = gpu.findings.empty() ? "" : gpu.findings.front().code;
+  gpu.finding = gpu.findings.empty() ? "" : gpu.findings.front().message;
 }
 
 }  // namespace gpuscope::recording

@@ -44,6 +44,14 @@ void read_figure(const Json& object, std::string_view key, Reading<T>& reading) 
   }
 }
 
+Json finding_json(const Finding& finding) {
+  return Json::object({{"code", finding.code},
+                       {"kernel", finding.kernel.empty() ? Json() : Json(finding.kernel)},
+                       {"message", finding.message},
+                       {"remedy", finding.remedy},
+                       {"seconds_at_stake", finding.seconds_at_stake}});
+}
+
 GpuSummary gpu_summary_from_json(const Json& object) {
   GpuSummary gpu{.index = static_cast<int>(object["index"].as_unsigned().value_or(0)),
                  .id = text_of(object["id"]),
@@ -61,6 +69,10 @@ GpuSummary gpu_summary_from_json(const Json& object) {
   read_figure(object, "other_processes", gpu.other_processes);
   for (const Json& name : object["throttle_reasons"].items())
     gpu.throttle_reasons.bits |= throttle_bit_named(text_of(name));
+  for (const Json& finding : object["findings"].items()) {
+    gpu.findings.push_back({text_of(finding["code"]), text_of(finding["message"]), text_of(finding["remedy"]),
+                            text_of(finding["kernel"]), finding["seconds_at_stake"].as_number()});
+  }
   return gpu;
 }
 
@@ -82,6 +94,7 @@ Json to_json(const GpuSummary& gpu) {
   object.put("throttle_reasons", gpu.throttle_reasons.names());
   object.put("finding", gpu.finding);
   object.put("finding_code", gpu.finding_code);
+  object.put("findings", json_list(gpu.findings, finding_json));
   return object.finish(true);
 }
 

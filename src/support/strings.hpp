@@ -19,6 +19,8 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
 std::string ascii_lower(std::string_view text);
 std::string ascii_upper(std::string_view text);
 std::string repeat(std::string_view piece, std::size_t times);
+/// Quoted for a POSIX shell, where it needs to be.
+std::string shell_word(std::string_view word);
 std::size_t edit_distance(std::string_view left, std::string_view right);
 /// " Did you mean 'x'?" where one of `known` is close to `word`; otherwise empty.
 std::string did_you_mean(std::string_view word, const std::vector<std::string>& known);

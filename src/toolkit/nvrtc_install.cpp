@@ -8,17 +8,6 @@
 namespace gpuscope::cuda {
 namespace {
 
-// Last in the alphabet first, which is the newest. The ".alt" builds are NVIDIA's spares.
-std::vector<std::string> files_named(const std::string& folder, std::string_view on_linux,
-                                     std::string_view on_windows) {
-  std::vector<std::string> paths;
-  for (const std::string& name : platform::list_folder(folder).value_or({})) {
-    const bool is_wanted = name.starts_with(on_linux) || (name.starts_with(on_windows) && name.ends_with(".dll"));
-    if (is_wanted && name.find(".alt") == std::string::npos) paths.insert(paths.begin(), folder + '/' + name);
-  }
-  return paths;
-}
-
 std::vector<std::string> header_folders_under(const std::string& root) {
   std::vector<std::string> folders{root + "/include"};
   for (const std::string& target : platform::list_folder(root + "/targets").value_or({})) {
@@ -41,10 +30,10 @@ std::vector<NvrtcFiles> find_nvrtc_files(const std::vector<std::string>& roots) 
   std::vector<NvrtcFiles> found;
   for (const std::string& root : roots) {
     for (const std::string& folder : library_folders(root)) {
-      for (const std::string& library : files_named(folder, "libnvrtc.so.", "nvrtc64_")) {
+      for (const std::string& library : libraries_named(folder, "libnvrtc.so.", "nvrtc64_")) {
         const auto is_same = [&](const NvrtcFiles& files) { return platform::same_file(files.library, library); };
         if (std::any_of(found.begin(), found.end(), is_same)) continue;
-        found.push_back({library, files_named(folder, "libnvrtc-builtins.so.", "nvrtc-builtins64_"), root});
+        found.push_back({library, libraries_named(folder, "libnvrtc-builtins.so.", "nvrtc-builtins64_"), root});
       }
     }
   }

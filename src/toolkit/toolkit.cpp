@@ -78,14 +78,10 @@ Folders python_package_folders() {
   return folders;
 }
 
-/// CUDA 13's wheels share nvidia/cu13; earlier ones each have a folder, such as nvidia/cuda_nvrtc.
 Folders pip_toolkits() {
   Folders roots;
   for (const std::string& packages : python_package_folders()) {
-    for (const std::string& folder : entries_starting(packages + "/nvidia", "cu")) {
-      const std::string_view name = std::string_view(folder).substr(folder.rfind('/') + 1);
-      if (name.starts_with("cuda_") || to_integer<int>(name.substr(2))) add_existing(roots, folder);
-    }
+    for (const std::string& root : wheel_roots(packages)) add_existing(roots, root);
   }
   return roots;
 }
@@ -125,6 +121,27 @@ std::vector<std::string> toolkit_roots() {
   Folders roots = system_toolkits();
   for (const std::string& root : pip_toolkits()) add_existing(roots, root);
   return roots;
+}
+
+// CUDA 13's wheels share nvidia/cu13; earlier ones each have a folder, such as nvidia/cuda_nvrtc.
+std::vector<std::string> wheel_roots(const std::string& packages) {
+  Folders roots = entries_starting(packages + "/nvidia", "cu");
+  std::erase_if(roots, [](std::string_view folder) {
+    const std::string_view name = folder.substr(folder.rfind('/') + 1);
+    return !name.starts_with("cuda_") && !to_integer<int>(name.substr(2));
+  });
+  return roots;
+}
+
+// Last in the alphabet first, which is the newest. The ".alt" builds are NVIDIA's spares.
+std::vector<std::string> libraries_named(const std::string& folder, std::string_view on_linux,
+                                         std::string_view on_windows) {
+  std::vector<std::string> paths;
+  for (const std::string& name : platform::list_folder(folder).value_or({})) {
+    const bool is_wanted = name.starts_with(on_linux) || (name.starts_with(on_windows) && name.ends_with(".dll"));
+    if (is_wanted && name.find(".alt") == std::string::npos) paths.insert(paths.begin(), folder + '/' + name);
+  }
+  return paths;
 }
 
 std::vector<std::string> library_folders(const std::string& root) {

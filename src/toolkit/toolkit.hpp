@@ -4,6 +4,7 @@
 #include <gpuscope/catalog.hpp>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 // Where CUDA's runtime and compilers are installed, found by reading folders: no program is started.
@@ -12,8 +13,13 @@ namespace gpuscope::cuda {
 /// Folders that may hold include/, bin/ and libraries, best first: CUDA_HOME and CUDA_PATH, the home of the nvcc on
 /// PATH, the conda environment, the usual system folders, then pip's nvidia/* packages. All of them exist.
 std::vector<std::string> toolkit_roots();
+/// The roots of pip's nvidia/* packages in a site-packages folder.
+std::vector<std::string> wheel_roots(const std::string& packages);
 /// Where under such a root shared libraries may lie, on any system. They need not exist.
 std::vector<std::string> library_folders(const std::string& root);
+/// The paths of a folder's libraries whose names start so, the newest first.
+std::vector<std::string> libraries_named(const std::string& folder, std::string_view on_linux,
+                                         std::string_view on_windows);
 
 struct Toolkit {
   CudaVersion version;

@@ -43,16 +43,6 @@ bool is_shell_syntax(const std::vector<std::string>& command) {
          (equals != std::string::npos && is_identifier(first.substr(0, equals)));
 }
 
-std::string shell_word(const std::string& word) {
-  const auto is_harmless = [](char letter) {
-    return is_word_letter(letter) || std::string_view("-+=./:,@%{}").find(letter) != std::string_view::npos;
-  };
-  if (!word.empty() && std::all_of(word.begin(), word.end(), is_harmless)) return word;
-  std::string quoted = "'";
-  for (const char letter : word) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  return quoted + "'";
-}
-
 }  // namespace
 
 ProgramRunner::ProgramRunner(const Job& job, const TuneRequest& request, const std::string& uuid)

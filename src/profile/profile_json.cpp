@@ -1,0 +1,110 @@
+#include "profile/profile_json.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "summary/summary_json.hpp"
+
+namespace gpuscope::profiling {
+namespace {
+
+Json rounded(std::optional<double> number, double steps) {
+  return number ? Json(std::round(*number * steps) / steps) : Json();
+}
+Json sizes_json(const Dim3& size) { return std::vector{size.x, size.y, size.z}; }
+
+Json shape_json(const LaunchShape& shape) {
+  return Json::object({{"block", shape.block.count()},
+                       {"grid", shape.grid.count()},
+                       {"block_dimensions", sizes_json(shape.block)},
+                       {"grid_dimensions", sizes_json(shape.grid)},
+                       {"launches", shape.launches},
+                       {"total_seconds", shape.total_seconds},
+                       {"registers", shape.registers},
+                       {"static_shared_bytes", shape.static_shared_bytes},
+                       {"dynamic_shared_bytes", shape.dynamic_shared_bytes},
+                       {"occupancy_percent", shape.occupancy_percent},
+                       {"waves", shape.waves}});
+}
+
+Json kernel_json(const KernelProfile& kernel) {
+  return Json::object({{"name", kernel.name},
+                       {"short_name", kernel.short_name},
+                       {"symbol", kernel.symbol},
+                       {"gpu", kernel.gpu},
+                       {"launches", kernel.launches},
+                       {"total_seconds", kernel.total_seconds},
+                       {"shortest_seconds", kernel.shortest_seconds},
+                       {"longest_seconds", kernel.longest_seconds},
+                       {"share_percent", rounded(kernel.share_percent, 1e3)},
+                       {"shapes", json_list(kernel.shapes, shape_json)},
+                       {"other_shapes", Json::object({{"launches", kernel.other_shapes_launches},
+                                                      {"total_seconds", kernel.other_shapes_seconds}})}});
+}
+
+Json copy_json(const CopyProfile& copy) {
+  return Json::object({{"gpu", copy.gpu},
+                       {"direction", copy.direction},
+                       {"pageable", copy.pageable},
+                       {"count", copy.count},
+                       {"bytes", copy.bytes},
+                       {"total_seconds", copy.total_seconds},
+                       {"bytes_per_second", rounded(static_cast<double>(copy.bytes) / copy.total_seconds, 1)}});
+}
+
+Json range_json(const RangeProfile& range) {
+  return Json::object({{"name", range.name},
+                       {"count", range.count},
+                       {"wall_seconds", range.wall_seconds},
+                       {"kernel_seconds", range.kernel_seconds}});
+}
+
+Json traced_keys(const GpuProfile& gpu) {
+  const Json timeline = Json::object(
+      {{"start_seconds", gpu.timeline_start_seconds},
+       {"slice_seconds", gpu.slice_seconds},
+       {"kernel_seconds", json_list(gpu.timeline, [](const TimeSlice& slice) { return slice.kernel_seconds; })},
+       {"copy_seconds", json_list(gpu.timeline, [](const TimeSlice& slice) { return slice.copy_seconds; })}});
+  return Json::object({{"start_seconds", gpu.timeline.empty() ? Json() : Json(gpu.start_seconds)},
+                       {"span_seconds", gpu.span_seconds},
+                       {"kernel_seconds", gpu.kernel_seconds},
+                       {"copy_seconds", gpu.copy_seconds},
+                       {"idle_seconds", gpu.idle_seconds},
+                       {"warm_up_seconds", gpu.warm_up_seconds},
+                       {"steady_idle_seconds", gpu.steady_idle_seconds},
+                       {"tracing_seconds", gpu.tracing_seconds},
+                       {"launches", gpu.launches},
+                       {"waits", gpu.waits},
+                       {"memsets", gpu.memsets},
+                       {"peak_allocated_bytes", gpu.peak_allocated_bytes},
+                       {"peak_allocated_is_lower_bound", gpu.peak_allocated_is_lower_bound},
+                       {"timeline", gpu.timeline.empty() ? Json() : timeline}});
+}
+
+/// A GPU on which nothing was traced has zeros only where nothing was missed.
+Json gpu_json(const GpuSummary& summary, const Profile& profile) {
+  const auto traced = std::find_if(profile.gpus.begin(), profile.gpus.end(),
+                                   [&](const GpuProfile& gpu) { return gpu.index == summary.index; });
+  const bool found = traced != profile.gpus.end();
+  const Json keys = traced_keys(found ? *traced : GpuProfile{.peak_allocated_bytes = 0});
+  Json object = recording::to_json(summary);
+  object.set("traced", found);
+  for (const std::string& key : keys.keys()) object.set(key, found || profile.complete ? keys[key] : Json());
+  return object;
+}
+
+}  // namespace
+
+Json to_json(const Profile& profile) {
+  Json document = recording::to_json(profile.summary);
+  document.set("kind", "profile").set("complete", profile.complete).set("dropped_records", profile.dropped_records);
+  document.set("cupti", profile.cupti.empty() ? Json() : Json(profile.cupti));
+  document.set("delay_seconds", profile.delay_seconds).set("duration_seconds", profile.duration_seconds);
+  document.set("gpus", json_list(profile.summary.gpus, [&](const GpuSummary& gpu) { return gpu_json(gpu, profile); }));
+  document.set("kernels", json_list(profile.kernels, kernel_json));
+  document.set("copies", json_list(profile.copies, copy_json));
+  document.set("ranges", json_list(profile.ranges, range_json));
+  return document;
+}
+
+}  // namespace gpuscope::profiling

@@ -1,0 +1,182 @@
+#include "profile/session.hpp"
+
+#include <algorithm>
+#include <system_error>
+
+#include "cuda/driver.hpp"
+#include "platform/environment.hpp"
+#include "platform/threads.hpp"
+#include "profile/causes.hpp"
+#include "profile/completeness.hpp"
+#include "profile/tracing/tracer.hpp"
+#include "support/pimpl.hpp"
+#include "support/strings.hpp"
+#include "support/unicode.hpp"
+
+namespace gpuscope {
+namespace profiling {
+namespace {
+
+constexpr const char* cuda_injection_variable = "CUDA_INJECTION64_PATH";
+constexpr const char* nvtx_injection_variable = "NVTX_INJECTION64_PATH";
+
+bool is_set(const char* variable) { return !platform::environment(variable).value_or("").empty(); }
+
+std::optional<Problem> outer_profiler() {
+  if (!is_set(cuda_injection_variable)) return std::nullopt;
+  return Problem{"profile", "other_profiler",
+                 is_set(TracingRequest::variable)
+                     ? "An outer 'gpuscope profile' traces this process, and gets its kernels."
+                     : "Another profiler, such as Nsight, is already in place (CUDA_INJECTION64_PATH is " +
+                           in_quotes(*platform::environment(cuda_injection_variable)) +
+                           "), and CUPTI serves only one."};
+}
+
+GpuSummary& summary_of(Summary& summary, const TracedGpu::Card& card) {
+  const auto later = std::find_if(summary.gpus.begin(), summary.gpus.end(),
+                                  [&](const GpuSummary& gpu) { return gpu.index >= card.index; });
+  if (later != summary.gpus.end() && later->index == card.index) return *later;
+  // CUDA can work where NVML does not, as in some containers.
+  return *summary.gpus.insert(later,
+                              {.index = card.index, .id = card.uuid, .name = card.name, .host = platform::host_name()});
+}
+
+}  // namespace
+
+Session::Session(ProfilerOptions options)
+    : options_(std::move(options)),
+      trace_(options_.trace_file.empty() ? nullptr : std::make_unique<TraceFile>(options_.trace_file, origin_)),
+      collector_(trace_.get()) {
+  MeterOptions meter = options_.meter;
+  meter.on_sample = [this](const Snapshot& snapshot) { on_sample(snapshot); };
+  meter_.emplace(std::move(meter));
+}
+
+void Session::on_sample(const Snapshot& snapshot) {
+  if (options_.meter.on_sample) options_.meter.on_sample(snapshot);
+  const std::lock_guard lock(collecting_);
+  if (!std::exchange(numbered_gpus_, true)) collector_.number_gpus_as(snapshot, !options_.meter.system.devices.empty());
+  if (trace_ && !snapshot.replay) trace_->add_counters(snapshot);
+}
+
+bool Session::listen() {
+  obstacle_ = outer_profiler();
+  if (obstacle_) return false;
+  try {
+    channel_.emplace([this](std::uint32_t stream, std::string_view bytes) {
+      const std::lock_guard lock(collecting_);
+      collector_.receive(stream, bytes);
+    });
+  } catch (const std::system_error& error) {
+    obstacle_ = Problem{"profile", "cannot_trace", std::string("Nothing was traced: ") + error.what() + '.'};
+    return false;
+  }
+  const auto now = std::chrono::system_clock::now();
+  request_ = {channel_->address(), to_time(now + options_.delay)};
+  if (options_.duration) request_.until = to_time(now + options_.delay + *options_.duration);
+  began_with_cuda_ = options_.delay.count() == 0;
+  return true;
+}
+
+Session::Variables Session::inject(std::string_view image, const std::vector<std::string>& command) {
+  for (const std::string& word : command) command_ += (command_.empty() ? "" : " ") + shell_word(plain_text(word));
+  if (!listen()) return {};
+  try {
+    library_.emplace(image);
+  } catch (const std::system_error& error) {
+    obstacle_ = Problem{"profile", "cannot_trace", std::string("Nothing was traced: ") + error.what() + '.'};
+    return {};
+  }
+  Variables variables{{cuda_injection_variable, library_->path()}, {TracingRequest::variable, to_text(request_)}};
+  if (!is_set(nvtx_injection_variable)) variables.emplace_back(nvtx_injection_variable, library_->path());
+  return variables;
+}
+
+void Session::trace_this_process() {
+  const cuda::Driver driver;
+  if (!driver.library()) {
+    obstacle_ = Problem{"profile", "no_cuda", driver.start_failure(cuda::error_not_found)};
+    return;
+  }
+  if (!listen()) return;
+  int devices = 0;
+  began_with_cuda_ = began_with_cuda_ && driver.api().cuDeviceGetCount(&devices) == cuda::error_not_initialized;
+  if (!start_tracing(request_)) throw std::logic_error("this process is being profiled already");
+  traces_this_process_ = true;
+}
+
+void Session::stop_tracing_this_process() {
+  if (std::exchange(traces_this_process_, false)) stop_tracing();
+}
+
+Profile Session::finish() {
+  stop_tracing_this_process();
+  Profile profile{.summary = meter_->finish(), .delay_seconds = std::chrono::duration<double>(options_.delay).count()};
+  if (options_.duration) profile.duration_seconds = std::chrono::duration<double>(*options_.duration).count();
+  if (channel_) channel_->finish();
+  const StreamReport streams = collector_.finish(profile, origin_);
+  if (obstacle_) {
+    profile.summary.problems.push_back(*obstacle_);
+  } else {
+    judge_completeness(profile, streams, began_with_cuda_);
+  }
+  for (const auto& gpu : collector_.gpus()) {
+    const auto is_this = [&](const GpuProfile& traced) { return traced.index == gpu->card().index; };
+    if (std::none_of(profile.gpus.begin(), profile.gpus.end(), is_this)) continue;
+    GpuSummary& summary = summary_of(profile.summary, gpu->card());
+    // Work that was dropped would look like idle time.
+    if (streams.dropped == 0) add_causes(summary, *gpu, profile, command_);
+  }
+  if (const auto failure = trace_ ? trace_->finish() : std::nullopt) {
+    profile.summary.problems.push_back(
+        {"profile", "trace_not_written", "The timeline is cut short: " + *failure + '.'});
+  }
+  return profile;
+}
+
+}  // namespace profiling
+
+struct Profiler::Impl {
+  explicit Impl(ProfilerOptions options) : session(std::move(options)) {}
+
+  profiling::Session session;
+  std::optional<Profile> result;
+  platform::ForkWatch fork_watch;
+  Impl* abandoned_before = nullptr;
+};
+
+Profiler::Profiler() : Profiler(ProfilerOptions{}) {}
+
+Profiler::Profiler(ProfilerOptions options) : impl_(std::make_unique<Impl>(std::move(options))) {
+  impl_->session.trace_this_process();
+}
+
+Profiler::~Profiler() {
+  if (!impl_) return;
+  if (impl_->fork_watch.forked()) {
+    // Its threads stayed in the parent.
+    abandon(std::move(impl_));
+  } else {
+    impl_->session.stop_tracing_this_process();
+  }
+}
+
+Profiler::Profiler(Profiler&& other) noexcept = default;
+
+Profiler& Profiler::operator=(Profiler&& other) noexcept {
+  Profiler taken(std::move(other));
+  impl_.swap(taken.impl_);
+  return *this;
+}
+
+Profile Profiler::finish() {
+  if (checked(impl_).fork_watch.forked()) {
+    Profile nothing;
+    nothing.summary.problems.push_back({"gpuscope", "forked", "This Profiler was inherited through fork."});
+    return nothing;
+  }
+  if (!impl_->result) impl_->result = impl_->session.finish();
+  return *impl_->result;
+}
+
+}  // namespace gpuscope

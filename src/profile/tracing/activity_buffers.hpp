@@ -1,0 +1,47 @@
+#pragma once
+
+#include <atomic>
+#include <unordered_map>
+
+#include "profile/tracing/outbox.hpp"
+#include "toolkit/cupti.hpp"
+
+namespace gpuscope::profiling {
+
+/// Lends CUPTI the buffers that it writes records into, and turns those that come back into events.
+class ActivityBuffers {
+ public:
+  ActivityBuffers(const cupti::Library& cupti, Outbox& outbox) : cupti_(cupti), outbox_(outbox) {}
+
+  /// Before the first record.
+  void compare_clocks();
+  /// Null when too much is lent already. CUPTI then counts the records as dropped.
+  std::uint8_t* lend(std::size_t& bytes);
+  void take_back(cuda::Handle context, std::uint32_t stream, std::uint8_t* buffer, std::size_t bytes,
+                 std::size_t used_bytes);
+
+  /// Rises with every buffer that is asked for or given back.
+  std::uint64_t traffic() const { return traffic_; }
+  bool all_are_back() const { return lent_bytes_ == 0; }
+
+ private:
+  /// The GPU time that the record stands for.
+  Time post(const cupti::Activity& record, Outbox::Batch& batch);
+  Time post_kernel(const cupti::KernelRecord& kernel, Outbox::Batch& batch);
+  Time post_copy(const cupti::MemcpyRecord& copy, Outbox::Batch& batch);
+  void post_memory(const cupti::MemoryRecord& memory, Outbox::Batch& batch) const;
+  Time time_of(std::uint64_t timestamp) const { return static_cast<Time>(timestamp) + clock_offset_; }
+
+  static constexpr std::size_t smallest_buffer = 2U << 10U, largest_buffer = 256U << 10U;
+
+  const cupti::Library& cupti_;
+  Outbox& outbox_;
+  Time clock_offset_ = 0;
+  std::atomic<std::size_t> next_bytes_{smallest_buffer};
+  std::atomic<std::size_t> lent_bytes_{0};
+  std::atomic<std::uint64_t> traffic_{0};
+  /// A wait's record names only its context. The outbox's lock guards this.
+  std::unordered_map<std::uint32_t, std::uint32_t> device_of_context_;
+};
+
+}  // namespace gpuscope::profiling

@@ -1,0 +1,136 @@
+#include "profile/tracing/driver_calls.hpp"
+
+namespace gpuscope::profiling {
+
+using enum cupti::DriverCall;
+
+bool DriverCalls::another_has_subscribed() {
+  unsubscribe();
+  const bool refused = !listen_to({});
+  unsubscribe();
+  return refused;
+}
+
+bool DriverCalls::listen_to(std::initializer_list<cupti::DriverCall> calls) {
+  const std::lock_guard lock(subscribing_);
+  if (subscriber_ == nullptr && cupti_.cuptiSubscribe(&subscriber_, on_callback, this) != cupti::success) {
+    subscriber_ = nullptr;
+    return false;
+  }
+  // An old CUPTI refuses the ids that it does not know, and its driver API has no such calls.
+  for (const cupti::DriverCall call : calls) {
+    cupti_.cuptiEnableCallback(1, subscriber_, cupti::Domain::driver_api, static_cast<std::uint32_t>(call));
+  }
+  return true;
+}
+
+bool DriverCalls::follow_memory() {
+  if (!listen_to({cuMemCreate, cuMemRelease, cuMemMap, cuMemUnmap})) return false;
+  cupti_.cuptiEnableCallback(1, subscriber_, cupti::Domain::resource, cupti::context_destroy_starting);
+  return true;
+}
+
+void DriverCalls::follow_launches() {
+  follows_launches_ =
+      listen_to({cuLaunchKernel, cuLaunchKernel_ptsz, cuLaunchKernelEx, cuLaunchKernelEx_ptsz,
+                 cuLaunchCooperativeKernel, cuLaunchCooperativeKernel_ptsz, cuGraphLaunch, cuGraphLaunch_ptsz});
+}
+
+void DriverCalls::detach_at_next_call() {
+  follows_launches_ = false;
+  detaching_ = listen_to({cuLaunchKernel, cuLaunchKernelEx, cuGraphLaunch, cuCtxSynchronize, cuCtxSynchronize_v2,
+                          cuStreamSynchronize, cuStreamSynchronize_ptsz});
+}
+
+void DriverCalls::unsubscribe() {
+  const std::lock_guard lock(subscribing_);
+  detaching_ = follows_launches_ = refusal_reported_ = false;
+  if (subscriber_ != nullptr) cupti_.cuptiUnsubscribe(subscriber_);
+  subscriber_ = nullptr;
+}
+
+void DriverCalls::on_callback(void* self, cupti::Domain domain, std::uint32_t id, const void* data) try {
+  auto& calls = *static_cast<DriverCalls*>(self);
+  if (domain == cupti::Domain::resource) {
+    event::Memory ended{.change = event::Memory::Change::context_ended, .time = time_now()};
+    const cuda::Handle context = static_cast<const cupti::ResourceData*>(data)->context;
+    if (calls.cupti_.cuptiGetContextId(context, &ended.context) == cupti::success) {
+      Outbox::Batch(calls.outbox_).add_if_room(ended);
+    }
+    return;
+  }
+  const auto& details = *static_cast<const cupti::CallbackData*>(data);
+  if (details.site != cupti::api_exit || *details.result != cuda::success) return;
+  const auto call = static_cast<cupti::DriverCall>(id);
+  if (call == cuMemCreate || call == cuMemRelease || call == cuMemMap || call == cuMemUnmap) {
+    calls.on_memory_call(call, details.parameters);
+  } else {
+    calls.on_launch_or_wait(call, details);
+  }
+} catch (...) {  // NOLINT(bugprone-empty-catch): nothing may be thrown into the driver.
+}
+
+void DriverCalls::on_launch_or_wait(cupti::DriverCall call, const cupti::CallbackData& data) {
+  if (detaching_) {
+    // Detaching waits for the GPU, which would spoil a graph that is being captured.
+    if (may_be_capturing(call, data) || !detaching_.exchange(false)) return;
+    const std::lock_guard lock(subscribing_);
+    if (cupti_.cuptiFinalize() == cupti::success) subscriber_ = nullptr;
+    return;
+  }
+  std::uint32_t last = last_launch_;
+  while (comes_after(data.correlation, last) && !last_launch_.compare_exchange_weak(last, data.correlation)) {
+  }
+  if (cupti_.cuptiGetLastError() == cupti::error_multiple_subscribers_not_supported &&
+      !refusal_reported_.exchange(true)) {
+    Outbox::Batch(outbox_).add(event::Trouble{event::Trouble::Cause::other_profiler_refused},
+                               "The program started a profiler of its own. CUPTI serves only one, so that one saw no "
+                               "GPU work. Run it without gpuscope for its figures.");
+  }
+}
+
+bool DriverCalls::may_be_capturing(cupti::DriverCall call, const cupti::CallbackData& data) const {
+  cuda::Handle stream = nullptr;
+  if (call == cuLaunchKernel) {
+    stream = static_cast<const cupti::LaunchKernelParameters*>(data.parameters)->stream;
+  } else if (call == cuLaunchKernelEx) {
+    stream = static_cast<const cupti::LaunchKernelExParameters*>(data.parameters)->config->stream;
+  } else {
+    return call == cuLaunchKernel_ptsz || call == cuLaunchKernelEx_ptsz || call == cuLaunchCooperativeKernel ||
+           call == cuLaunchCooperativeKernel_ptsz;
+  }
+  int capturing = 0;
+  return driver_.api().cuStreamIsCapturing(stream, &capturing) != cuda::success || capturing != 0;
+}
+
+void DriverCalls::on_memory_call(cupti::DriverCall call, const void* parameters) {
+  Outbox::Batch batch(outbox_);
+  if (call == cuMemCreate) {
+    const auto& made = *static_cast<const cupti::MemCreateParameters*>(parameters);
+    if (made.properties->location_type != cupti::MemCreateParameters::on_a_device) return;
+    const PhysicalMemory piece{made.bytes, static_cast<std::uint32_t>(made.properties->device)};
+    pieces_[piece_of_handle_[*made.handle] = ++pieces_made_] = piece;
+    batch.add_if_room(event::Memory{event::Memory::Change::allocated, time_now(), piece.bytes, piece.device});
+  } else if (call == cuMemRelease) {
+    const auto released = piece_of_handle_.extract(static_cast<const cupti::MemReleaseParameters*>(parameters)->handle);
+    if (released) drop_reference(released.mapped(), batch);
+  } else if (const auto& range = *static_cast<const cupti::MemMapParameters*>(parameters); call == cuMemMap) {
+    const auto piece = piece_of_handle_.find(range.handle);
+    if (piece != piece_of_handle_.end()) ++pieces_[piece_at_address_[range.address] = piece->second].references;
+  } else {
+    auto mapped = piece_at_address_.lower_bound(range.address);
+    for (; mapped != piece_at_address_.end() && mapped->first < range.address + range.bytes;
+         mapped = piece_at_address_.erase(mapped)) {
+      drop_reference(mapped->second, batch);
+    }
+  }
+}
+
+void DriverCalls::drop_reference(std::uint64_t number, Outbox::Batch& batch) {
+  PhysicalMemory& piece = pieces_[number];
+  if (--piece.references > 0) return;
+  batch.add_if_room(event::Memory{event::Memory::Change::freed, time_now(), piece.bytes, piece.device});
+  pieces_.erase(number);
+}
+
+}  // namespace gpuscope::profiling
