@@ -63,7 +63,7 @@ class CauseFinder {
 
   std::vector<Finding> find() {
     judge_gaps();
-    judge_copies();
+    if (!kernels_.empty()) judge_copies();
     judge_precision();
     // Those that come later have too little time to matter.
     for (std::size_t rank = 0; rank < std::min<std::size_t>(kernels_.size(), 10); ++rank)
@@ -253,17 +253,16 @@ class CauseFinder {
     std::string remedy = "Give it more work at once: a larger batch or problem, or other kernels on other streams.";
     if (!is_from_a_library(kernel.name) && threads / block * 10 >= card_.sm_count * 7) {
       remedy = format_text("Blocks of {} would spread the same threads over {} SMs, if the kernel allows it.{}", block,
-                           std::min(threads / block, card_.sm_count), tune_line(kernel));
+                           std::min(threads / block, card_.sm_count), tune_line());
     } else if (!is_from_a_library(kernel.name)) {
       remedy = format_text(
-          "It has only {} threads. Split its work over more of them, at least {}, or run other kernels "
-          "beside it on other streams.",
-          threads, card_.sm_count * 256);
+          "Split its work over more threads, {} or so where it has {}, or run other kernels beside it on other "
+          "streams.",
+          card_.sm_count * 256, threads);
     }
     add("grid_too_small", seconds,
-        format_text("{} runs {} block{} of {} threads, so at most {} of the {} SMs work", kernel.short_name,
-                    shape.grid.count(), shape.grid.count() == 1 ? "" : "s", shape.block.count(), shape.grid.count(),
-                    card_.sm_count),
+        format_text("{} runs a grid of {} with blocks of {}, so at most {} of the {} SMs can work", kernel.short_name,
+                    shape.grid.count(), shape.block.count(), shape.grid.count(), card_.sm_count),
         std::move(remedy), kernel.name);
   }
 
@@ -286,12 +285,15 @@ class CauseFinder {
     add("low_occupancy", seconds,
         format_text("{} can fill only {:.0f}% of an SM's warps, because {}", kernel.short_name, resident.percent,
                     cause),
-        remedy + tune_line(kernel), kernel.name);
+        remedy + tune_line(), kernel.name);
   }
 
-  std::string tune_line(const KernelProfile& kernel) const {
+  std::string tune_line() const {
     if (command_.empty()) return {};
-    return format_text(" Measure it: gpuscope tune --kernel {} -- {}", shell_word(kernel.name), command_);
+    return format_text(
+        " To find the best, let the program take the block size as an argument: gpuscope tune --block "
+        "32,64,128,256,512,1024 -- {} '{{block}}'",
+        command_);
   }
 
   const GpuSummary& summary_;

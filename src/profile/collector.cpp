@@ -108,10 +108,7 @@ TracedGpu* Collector::gpu_for(Process& process, const Event& event, Time time) {
 bool Collector::on(Process& process, const event::Hello& hello, std::string_view cupti) {
   process.pid = hello.pid;
   ++report_.processes;
-  if (report_.cupti.empty()) {
-    report_.cupti = plain_text(cupti);
-    report_.cupti_version = {hello.cupti_major, hello.cupti_minor};
-  }
+  if (report_.cupti.empty()) report_.cupti = plain_text(cupti);
   return true;
 }
 
@@ -235,6 +232,11 @@ void Collector::close(Process& process) {
                    .time = process.last_time,
                    .context = AllocationTally::every_context},
      {});
+}
+
+bool Collector::expects_more() const {
+  return std::any_of(processes_.begin(), processes_.end(),
+                     [](const auto& entry) { return !entry.second.said_goodbye; });
 }
 
 StreamReport Collector::finish(Profile& profile, Time origin) {

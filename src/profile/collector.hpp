@@ -15,7 +15,6 @@ namespace gpuscope::profiling {
 struct StreamReport {
   std::uint64_t processes = 0;
   std::string cupti;
-  CudaVersion cupti_version;
   bool saw_a_device = false;
   std::map<event::Trouble::Cause, std::string> troubles;  ///< The first of each cause.
   /// Those that ended without a last word, and those that still run. The first few of each.
@@ -36,6 +35,8 @@ class Collector {
   void receive(std::uint32_t stream, std::string_view bytes);
   /// Fills in the GPUs, kernels, copies and ranges. `origin` is the start of the profile.
   StreamReport finish(Profile& profile, Time origin);
+  /// Whether a process has neither ended nor said that it has sent everything.
+  bool expects_more() const;
   const std::vector<std::unique_ptr<TracedGpu>>& gpus() const { return gpus_; }
 
  private:

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "platform/files.hpp"
 #include "platform/processes.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
@@ -16,6 +15,8 @@ using Cause = event::Trouble::Cause;
 std::string code_of(Cause cause) {
   switch (cause) {
     case Cause::no_cupti: return "no_cupti";
+    case Cause::cupti_too_old: return "cupti_too_old";
+    case Cause::cupti_too_new: return "cupti_too_new";
     case Cause::cupti_failed: return "cupti_failed";
     case Cause::other_profiler: return "other_profiler";
     case Cause::other_profiler_refused: break;
@@ -31,27 +32,6 @@ std::string processes_text(const std::vector<std::uint32_t>& pids) {
 }
 
 Problem problem(std::string code, std::string message) { return {"profile", std::move(code), std::move(message)}; }
-
-/// A CUPTI that is older than the card gives no error, and no records.
-std::optional<Problem> cupti_older_than_card(const Profile& profile, const StreamReport& streams) {
-  for (const GpuSummary& gpu : profile.summary.gpus) {
-    const std::vector<Model> models =
-        trim(gpu.name).empty() ? std::vector<Model>() : find_model(gpu.name.substr(0, 200));
-    const std::optional<Limits> card = models.empty() ? std::nullopt : limits(models.front().compute_capability);
-    if (!card || !card->first_cuda || streams.cupti_version.major == 0) continue;
-    if (streams.cupti_version < *card->first_cuda) {
-      return problem("cupti_too_old", format_text("{} is too old for the {}, which needs that of CUDA {} or later. {}",
-                                                  streams.cupti, gpu.name, to_string(*card->first_cuda),
-                                                  cupti::how_to_install(std::max(card->first_cuda->major, 12))));
-    }
-    if (card->last_cuda && card->last_cuda->major < streams.cupti_version.major) {
-      return problem("cupti_too_new",
-                     format_text("{} no longer supports the {}, which needs that of CUDA {}. {}", streams.cupti,
-                                 gpu.name, card->last_cuda->major, cupti::how_to_install(card->last_cuda->major)));
-    }
-  }
-  return std::nullopt;
-}
 
 Problem why_no_process_was_traced(const Profile& profile) {
   const std::vector<GpuSummary>& gpus = profile.summary.gpus;
@@ -73,7 +53,6 @@ Problem why_no_process_was_traced(const Profile& profile) {
 /// Where the tracer itself saw nothing wrong. Nothing if the program merely gave the GPU no work.
 std::optional<Problem> why_nothing_was_traced(const Profile& profile, const StreamReport& streams) {
   if (streams.processes == 0) return why_no_process_was_traced(profile);
-  if (auto mismatch = cupti_older_than_card(profile, streams)) return mismatch;
   if (streams.saw_a_device) return std::nullopt;
   if (profile.delay_seconds > 0) return problem("ended_before_delay", "The program ended before the delay had passed.");
   return problem("no_records", format_text("CUDA found no GPU, or {} gave no records, as it does when it is older than "
@@ -86,7 +65,7 @@ std::vector<Problem> losses(const StreamReport& streams) {
   // A stream also stays open in the children that a process has forked.
   std::vector<std::uint32_t> cut_off = streams.cut_off, running;
   for (const std::uint32_t pid : streams.unended) {
-    (platform::process_status("", pid) ? running : cut_off).push_back(pid);
+    (platform::process_arguments("", pid) ? running : cut_off).push_back(pid);
   }
   if (!cut_off.empty()) {
     problems.push_back(problem("ended_abruptly", processes_text(cut_off) +

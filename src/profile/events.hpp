@@ -7,7 +7,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "cuda/api.hpp"
+#include "toolkit/cupti.hpp"
 
 // What a traced process sends to gpuscope: a Header, one of the structs below, and for some of them a text.
 // Both ends come from one build, so the stream has no version, and is never stored.
@@ -57,7 +57,6 @@ struct Header {
 struct Hello {
   static constexpr Kind kind = Kind::hello;
   std::uint32_t pid;
-  std::int32_t cupti_major, cupti_minor;  ///< As a CUDA release.
 };
 
 /// Everything has been sent.
@@ -69,7 +68,14 @@ struct Goodbye {
 /// Text: the cause and the next step.
 struct Trouble {
   static constexpr Kind kind = Kind::trouble;
-  enum class Cause : std::uint32_t { no_cupti, cupti_failed, other_profiler, other_profiler_refused } cause;
+  enum class Cause : std::uint32_t {
+    no_cupti,
+    cupti_too_old,
+    cupti_too_new,
+    cupti_failed,
+    other_profiler,
+    other_profiler_refused
+  } cause;
 };
 
 struct Lost {
@@ -176,6 +182,7 @@ struct TracingRequest {
   std::string address;  ///< Of a platform::ChannelReader.
   Time from = 0;
   Time until = INT64_MAX;
+  cupti::Releases usable = {};
 };
 
 }  // namespace gpuscope::profiling

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <system_error>
+#include <thread>
 
 #include "cuda/driver.hpp"
 #include "platform/environment.hpp"
@@ -55,7 +56,14 @@ Session::Session(ProfilerOptions options)
 void Session::on_sample(const Snapshot& snapshot) {
   if (options_.meter.on_sample) options_.meter.on_sample(snapshot);
   const std::lock_guard lock(collecting_);
-  if (!std::exchange(numbered_gpus_, true)) collector_.number_gpus_as(snapshot, !options_.meter.system.devices.empty());
+  if (!std::exchange(numbered_gpus_, true)) {
+    collector_.number_gpus_as(snapshot, !options_.meter.system.devices.empty());
+    std::vector<std::string> cards;
+    for (const Gpu& gpu : snapshot.gpus) {
+      if (gpu.vendor == "nvidia") cards.push_back(gpu.name);
+    }
+    request_.usable = cupti::releases_for(cards);
+  }
   if (trace_ && !snapshot.replay) trace_->add_counters(snapshot);
 }
 
@@ -72,7 +80,8 @@ bool Session::listen() {
     return false;
   }
   const auto now = std::chrono::system_clock::now();
-  request_ = {channel_->address(), to_time(now + options_.delay)};
+  request_.address = channel_->address();
+  request_.from = to_time(now + options_.delay);
   if (options_.duration) request_.until = to_time(now + options_.delay + *options_.duration);
   began_with_cuda_ = options_.delay.count() == 0;
   return true;
@@ -109,10 +118,17 @@ void Session::stop_tracing_this_process() {
   if (std::exchange(traces_this_process_, false)) stop_tracing();
 }
 
+bool Session::expects_more() {
+  const std::lock_guard lock(collecting_);
+  return collector_.expects_more();
+}
+
 Profile Session::finish() {
   stop_tracing_this_process();
   Profile profile{.summary = meter_->finish(), .delay_seconds = std::chrono::duration<double>(options_.delay).count()};
   if (options_.duration) profile.duration_seconds = std::chrono::duration<double>(*options_.duration).count();
+  // A process that was killed together with the command needs a moment to go.
+  for (int waits = 0; waits < 20 && expects_more(); ++waits) std::this_thread::sleep_for(std::chrono::milliseconds(5));
   if (channel_) channel_->finish();
   const StreamReport streams = collector_.finish(profile, origin_);
   if (obstacle_) {

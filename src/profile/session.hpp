@@ -33,6 +33,7 @@ class Session {
  private:
   /// False, with the reason noted, if events cannot reach us.
   bool listen();
+  bool expects_more();
   void on_sample(const Snapshot& snapshot);
 
   ProfilerOptions options_;

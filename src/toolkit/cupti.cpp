@@ -1,7 +1,7 @@
 #include "toolkit/cupti.hpp"
 
 #include <algorithm>
-#include <stdexcept>
+#include <climits>
 
 #include "platform/environment.hpp"
 #include "platform/injected_library.hpp"
@@ -67,7 +67,7 @@ CudaVersion Library::cuda_version() const {
   // Before 13 it counted its own revisions: 20 came with CUDA 12.2, and 18 stood for 11.8 to 12.1.
   if (number >= 130000) return {number / 10000, number / 100 % 100};
   if (number >= 18) return {12, std::clamp(number - 18, 1, 9)};
-  return {number > 0 ? 11 : 0, number > 0 ? 7 : 0};
+  return {11, number == 17 ? 7 : 0};
 }
 
 std::vector<std::string> candidates() {
@@ -95,29 +95,61 @@ std::vector<std::string> candidates() {
   return found;
 }
 
-Library load(int driver_major) {
-  std::vector<std::string> files = candidates();
-  const std::vector<std::string> loaded = platform::loaded_library_paths();
-  const bool was_loaded = std::any_of(loaded.begin(), loaded.end(), is_cupti);
-  std::string rejected;
-  std::erase_if(files, [&](const std::string& file) {
-    const bool too_new = driver_major > 0 && cuda_major_of(file) > driver_major;
-    if (too_new && rejected.empty()) rejected = format_text(" {} is too new for this driver.", plain_text(file));
-    return too_new;
-  });
-  const platform::SharedLibrary shared = platform::SharedLibrary::open_first(files, "cuptiActivityEnable");
-  if (!shared) {
-    if (!files.empty()) rejected += format_text(" {}.", shared.attempts().front().error);
-    throw std::runtime_error("No CUPTI, NVIDIA's tracing library, could be loaded." + rejected + ' ' +
-                             how_to_install(driver_major));
+Releases releases_for(const std::vector<std::string>& card_names) {
+  std::optional<Releases> usable;
+  for (const std::string& name : card_names) {
+    const std::vector<Model> models = trim(name).empty() ? std::vector<Model>() : find_model(name.substr(0, 256));
+    const std::optional<Limits> card = models.empty() ? std::nullopt : limits(models.front().compute_capability);
+    if (!card) return {};
+    const Releases own{std::max(Releases{}.oldest, card->first_cuda.value_or(CudaVersion{})),
+                       card->last_cuda ? card->last_cuda->major : 0};
+    if (!usable) usable = own;
+    usable->oldest = std::min(usable->oldest, own.oldest);
+    usable->newest_major =
+        std::min(usable->newest_major, own.newest_major) == 0 ? 0 : std::max(usable->newest_major, own.newest_major);
   }
+  return usable.value_or(Releases{});
+}
+
+Library load(const Releases& usable, std::optional<CudaVersion> driver) {
+  using enum Unusable::Cause;
+  const int newest =
+      std::min(usable.newest_major > 0 ? usable.newest_major : INT_MAX, driver ? driver->major : INT_MAX);
+  const auto refusal = [&](Unusable::Cause cause, const std::string& text) {
+    return Unusable(cause, text + ' ' + how_to_install(newest == INT_MAX ? 0 : newest));
+  };
+  const auto too_old_refusal = [&](const std::string& file) {
+    return refusal(too_old, format_text("{} is too old: tracing this card needs the CUPTI of CUDA {} or later.",
+                                        plain_text(file), to_string(usable.oldest)));
+  };
+  const std::vector<std::string> loaded = platform::loaded_library_paths();
   Library library;
+  library.was_loaded = std::any_of(loaded.begin(), loaded.end(), is_cupti);
+  std::optional<Unusable> first_refusal;
+  // The name is judged first, since a library that has been loaded stays, and the program may want another.
+  for (const std::string& file : candidates()) {
+    const int major = cuda_major_of(file);
+    std::optional<Unusable> refused;
+    if (major > newest) {
+      refused =
+          refusal(too_new, format_text("{} is too new: this {} needs the CUPTI of CUDA {} or earlier.",
+                                       plain_text(file), newest == usable.newest_major ? "card" : "driver", newest));
+    } else if (major != 0 && major < usable.oldest.major) {
+      refused = too_old_refusal(file);
+    } else if (const auto shared = platform::SharedLibrary::open_first({file}, "cuptiActivityEnable"); !shared) {
+      refused = refusal(
+          missing, "CUPTI, NVIDIA's tracing library, could not be loaded: " + shared.attempts().front().error + '.');
+    } else {
 #define CUPTI_FUNCTION(name, ...) library.name.bind(shared, #name);
 #include "toolkit/cupti_functions.def"
 #undef CUPTI_FUNCTION
-  library.path = shared.path();
-  library.was_loaded = was_loaded;
-  return library;
+      library.path = file;
+      if (library.cuda_version() >= usable.oldest) return library;
+      refused = too_old_refusal(file);
+    }
+    if (!first_refusal) first_refusal = refused;
+  }
+  throw first_refusal.value_or(refusal(missing, "No CUPTI, NVIDIA's tracing library, was found."));
 }
 
 std::string how_to_install(int cuda_major) {

@@ -49,7 +49,9 @@ def test_functions_and_constants_match():
     assert functions
     assert results
     assert len(constants) == api.count("constexpr int ") > 0
-    checks = [f"std::is_same_v<Plain<decltype(::{name})>::type*, decltype(ours::Api::{name}.address)>" for name in functions]
+    checks = [
+        f"std::is_same_v<Plain<decltype(::{name})>::type*, decltype(ours::Api::{name}.address)>" for name in functions
+    ]
     checks += [f"ours::{name} == CUDA_{name.upper()}" for name in results]
     checks += [f"ours::{group}::{name} == {PREFIXES[group]}_{name.upper()}" for group, name in constants]
     source = PRELUDE + "".join(f"static_assert({check});\n" for check in checks)

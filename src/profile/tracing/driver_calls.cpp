@@ -21,6 +21,7 @@ bool DriverCalls::listen_to(std::initializer_list<cupti::DriverCall> calls) {
   for (const cupti::DriverCall call : calls) {
     cupti_.cuptiEnableCallback(1, subscriber_, cupti::Domain::driver_api, static_cast<std::uint32_t>(call));
   }
+  cupti_.cuptiGetLastError();
   return true;
 }
 
@@ -81,8 +82,7 @@ void DriverCalls::on_launch_or_wait(cupti::DriverCall call, const cupti::Callbac
   std::uint32_t last = last_launch_;
   while (comes_after(data.correlation, last) && !last_launch_.compare_exchange_weak(last, data.correlation)) {
   }
-  if (cupti_.cuptiGetLastError() == cupti::error_multiple_subscribers_not_supported &&
-      !refusal_reported_.exchange(true)) {
+  if (cupti_.cuptiGetLastError() != cupti::success && !refusal_reported_.exchange(true)) {
     Outbox::Batch(outbox_).add(event::Trouble{event::Trouble::Cause::other_profiler_refused},
                                "The program started a profiler of its own. CUPTI serves only one, so that one saw no "
                                "GPU work. Run it without gpuscope for its figures.");

@@ -5,6 +5,7 @@
 #include <span>
 #include <utility>
 
+#include "catalog/versions.hpp"
 #include "platform/environment.hpp"
 #include "platform/in_time.hpp"
 #include "platform/processes.hpp"
@@ -39,10 +40,11 @@ bool uses_expandable_segments() {
 
 /// What needs CUDA's driver and CUPTI loaded.
 struct Attachment {
-  explicit Attachment(Outbox& outbox) : buffers(cupti, outbox), calls(driver, cupti, outbox) {}
+  Attachment(const cupti::Releases& usable, Outbox& outbox)
+      : cupti(cupti::load(usable, driver.version())), buffers(cupti, outbox), calls(driver, cupti, outbox) {}
 
   cuda::Driver driver;
-  cupti::Library cupti = cupti::load(driver.version().value_or(CudaVersion{}).major);
+  cupti::Library cupti;
   ActivityBuffers buffers;
   DriverCalls calls;
 };
@@ -60,16 +62,20 @@ class Tracer {
     request_ = request;
     if (time_now() >= request.until) return true;
     outbox_.connect(request.address);
-    const std::string failure = attach();
-    const CudaVersion version = attachment_ ? attachment_->cupti.cuda_version() : CudaVersion{};
-    Outbox::Batch(outbox_).add(event::Hello{platform::own_pid(), version.major, version.minor},
-                               attachment_ ? attachment_->cupti.path : "");
+    const std::optional<cupti::Unusable> failure = attach();
+    Outbox::Batch(outbox_).add(event::Hello{platform::own_pid()}, attachment_ ? attachment_->cupti.path : "");
     outbox_.send(0ms);
     phase_ = Phase::waiting;
     const auto delay =
         std::chrono::ceil<std::chrono::milliseconds>(std::chrono::nanoseconds(request.from - time_now()));
-    if (!attachment_ || outbox_.reader_is_gone()) {
-      give_up(Cause::no_cupti, failure);
+    if (failure) {
+      using enum cupti::Unusable::Cause;
+      give_up(failure->cause == too_old   ? Cause::cupti_too_old
+              : failure->cause == too_new ? Cause::cupti_too_new
+                                          : Cause::no_cupti,
+              failure->what());
+    } else if (outbox_.reader_is_gone()) {
+      phase_ = Phase::ended;
     } else if (delay > 0ms || begin()) {
       ticker_.emplace(delay > 0ms ? delay : flush_period, [this] { return tick(); });
     }
@@ -125,13 +131,12 @@ class Tracer {
  private:
   enum class Phase : std::uint8_t { waiting, tracing, draining, ended };
 
-  /// Why it could not.
-  std::string attach() {
+  std::optional<cupti::Unusable> attach() {
     try {
-      if (!attachment_) attachment_ = std::make_unique<Attachment>(outbox_);
-      return {};
-    } catch (const std::runtime_error& error) {
-      return error.what();
+      if (!attachment_) attachment_ = std::make_unique<Attachment>(request_.usable, outbox_);
+      return std::nullopt;
+    } catch (const cupti::Unusable& error) {
+      return error;
     }
   }
 
@@ -190,7 +195,8 @@ class Tracer {
     const ActivityBuffers& buffers = attachment_->buffers;
     cupti.cuptiActivityFlushAll(flags);
     if (std::exchange(traffic_seen_, buffers.traffic()) != buffers.traffic() && flags == 0) return true;
-    if (phase_ != Phase::tracing || traffic_seen_ == 0) return true;
+    // The record could also go into a buffer that CUPTI keeps until a long kernel has ended.
+    if (phase_ != Phase::tracing || traffic_seen_ == 0 || (flags == 0 && !buffers.all_are_back())) return true;
     if (cupti.cuptiActivityEnableAndDump(cupti::ActivityKind::device) != cupti::success) return true;
     cupti.cuptiActivityFlushAll(flags);
     if (std::exchange(traffic_seen_, buffers.traffic()) != buffers.traffic()) return true;
@@ -268,15 +274,19 @@ class Tracer {
 }  // namespace
 
 std::string to_text(const TracingRequest& request) {
-  return format_text("{},{},{}", request.address, request.from, request.until);
+  return format_text("{},{},{},{},{}", request.address, request.from, request.until, to_string(request.usable.oldest),
+                     request.usable.newest_major);
 }
 
 std::optional<TracingRequest> request_in_environment() {
   const std::string text = platform::environment(TracingRequest::variable).value_or("");
   const std::vector<std::string_view> parts = split(text, ',');
-  if (parts.size() != 3) return std::nullopt;
-  return TracingRequest{std::string(parts[0]), to_integer<Time>(parts[1]).value_or(0),
-                        to_integer<Time>(parts[2]).value_or(0)};
+  if (parts.size() != 5) return std::nullopt;
+  return TracingRequest{
+      std::string(parts[0]),
+      to_integer<Time>(parts[1]).value_or(0),
+      to_integer<Time>(parts[2]).value_or(0),
+      {catalog::parse_cuda_version(parts[3]).value_or(CudaVersion{}), to_integer<int>(parts[4]).value_or(0)}};
 }
 
 bool start_tracing(const TracingRequest& request) { return Tracer::instance().start(request); }
