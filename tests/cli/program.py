@@ -51,6 +51,7 @@ class Program:
             "PATH": os.environ["PATH"],
             "LANG": "C.UTF-8",
             "LD_LIBRARY_PATH": str(BUILD / "stand-ins"),
+            "GPUSCOPE_CUPTI": str(BUILD / "stand-ins" / "libcupti.so.13"),
             "GPUSCOPE_ROOT": str(self.root),
             "STAND_IN_NVML": str(folder / "machine.txt"),
         }

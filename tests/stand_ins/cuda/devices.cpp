@@ -1,20 +1,18 @@
 #include <algorithm>
-#include <atomic>
 #include <cstdio>
 
 #include "stand_ins/cuda/machine.hpp"
+#include "stand_ins/cuda/tracing.hpp"
 
 namespace stand_in_cuda {
 namespace {
 
 namespace cuda = gpuscope::cuda;
 
-std::atomic<bool> started{false};
-
 template <class Answer>
 int ask_card(const char* function, cuda::Device device, Answer answer) {
   if (const int failure = enter(function)) return failure;
-  if (!started) return cuda::error_not_initialized;
+  if (!has_started()) return cuda::error_not_initialized;
   if (device < 0 || static_cast<std::size_t>(device) >= machine().cards.size()) return cuda::error_invalid_device;
   answer(machine().cards[device]);
   return cuda::success;
@@ -54,8 +52,7 @@ int describe_error(int code, const char* KnownError::* part, const char** text) 
 
 STAND_IN_CUDA_CALL cuInit(unsigned /*flags*/) {
   if (const int failure = enter("cuInit")) return failure;
-  started = !machine().cards.empty();
-  return started ? cuda::success : cuda::error_no_device;
+  return start() ? cuda::success : cuda::error_no_device;
 }
 
 STAND_IN_CUDA_CALL cuDriverGetVersion(int* version) {
@@ -83,14 +80,7 @@ STAND_IN_CUDA_CALL cuDeviceGetName(char* name, int capacity, int device) {
 }
 
 STAND_IN_CUDA_CALL cuDeviceGetUuid_v2(cuda::Uuid* uuid, int device) {
-  return ask_card("cuDeviceGetUuid_v2", device, [&](const Card& card) {
-    std::string digits = card.uuid.substr(4);
-    std::erase(digits, '-');
-    digits.resize(2 * uuid->bytes.size(), '0');
-    for (std::size_t i = 0; i < uuid->bytes.size(); ++i) {
-      uuid->bytes[i] = static_cast<unsigned char>(std::strtoul(digits.substr(2 * i, 2).c_str(), nullptr, 16));
-    }
-  });
+  return ask_card("cuDeviceGetUuid_v2", device, [&](const Card& card) { *uuid = card.uuid_bytes(); });
 }
 
 STAND_IN_CUDA_CALL cuDeviceTotalMem_v2(std::size_t* bytes, int device) {

@@ -9,6 +9,7 @@
 
 #include "cuda/api.hpp"
 #include "stand_ins/cuda/machine.hpp"
+#include "stand_ins/cuda/tracing.hpp"
 
 namespace stand_in_cuda {
 namespace {
@@ -47,6 +48,12 @@ int in_context(const char* function, Action action) {
 }
 
 char* memory_at(DevicePointer address) { return reinterpret_cast<char*>(address); }
+
+/// Of pageable memory, at 10 GB/s.
+void trace_copy(gpuscope::cupti::MemcpyKind direction, std::size_t bytes) {
+  trace({.kind = Operation::Kind::copy, .amount = bytes, .direction = direction, .pageable = true},
+        0.001 + static_cast<double>(bytes) / 1e7);
+}
 
 std::vector<std::size_t> parameter_sizes() {
   std::vector<std::size_t> sizes;
@@ -166,23 +173,48 @@ STAND_IN_CUDA_CALL cuMemAlloc_v2(DevicePointer* address, std::size_t bytes) {
   return in_context("cuMemAlloc_v2", [&] {
     context().allocated += bytes;
     *address = reinterpret_cast<DevicePointer>(context().memory.emplace_back(bytes, '?').data());
+    trace({.kind = Operation::Kind::allocate, .amount = bytes});
+  });
+}
+
+STAND_IN_CUDA_CALL cuMemFree_v2(DevicePointer address) {
+  std::deque<std::string>& memory = context().memory;
+  const auto held =
+      std::find_if(memory.begin(), memory.end(), [&](auto& one) { return one.data() == memory_at(address); });
+  if (held == memory.end()) return gpuscope::cuda::error_invalid_value;
+  return in_context("cuMemFree_v2", [&] {
+    context().allocated -= held->size();
+    trace({.kind = Operation::Kind::free, .amount = held->size()});
+    std::string().swap(*held);
   });
 }
 
 STAND_IN_CUDA_CALL cuMemsetD8_v2(DevicePointer to, unsigned char value, std::size_t bytes) {
-  return in_context("cuMemsetD8_v2", [&] { std::memset(memory_at(to), value, bytes); });
+  return in_context("cuMemsetD8_v2", [&] {
+    std::memset(memory_at(to), value, bytes);
+    trace({.kind = Operation::Kind::memset, .amount = bytes}, 0.001);
+  });
 }
 
 STAND_IN_CUDA_CALL cuMemcpyHtoD_v2(DevicePointer to, const void* from, std::size_t bytes) {
-  return in_context("cuMemcpyHtoD_v2", [&] { std::memcpy(memory_at(to), from, bytes); });
+  return in_context("cuMemcpyHtoD_v2", [&] {
+    std::memcpy(memory_at(to), from, bytes);
+    trace_copy(gpuscope::cupti::MemcpyKind::htod, bytes);
+  });
 }
 
 STAND_IN_CUDA_CALL cuMemcpyDtoH_v2(void* to, DevicePointer from, std::size_t bytes) {
-  return in_context("cuMemcpyDtoH_v2", [&] { std::memcpy(to, memory_at(from), bytes); });
+  return in_context("cuMemcpyDtoH_v2", [&] {
+    std::memcpy(to, memory_at(from), bytes);
+    trace_copy(gpuscope::cupti::MemcpyKind::dtoh, bytes);
+  });
 }
 
 STAND_IN_CUDA_CALL cuMemcpyDtoD_v2(DevicePointer to, DevicePointer from, std::size_t bytes) {
-  return in_context("cuMemcpyDtoD_v2", [&] { std::memcpy(memory_at(to), memory_at(from), bytes); });
+  return in_context("cuMemcpyDtoD_v2", [&] {
+    std::memcpy(memory_at(to), memory_at(from), bytes);
+    trace_copy(gpuscope::cupti::MemcpyKind{8}, bytes);
+  });
 }
 
 STAND_IN_CUDA_CALL cuLaunchKernel(Handle function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
@@ -202,6 +234,14 @@ STAND_IN_CUDA_CALL cuLaunchKernel(Handle function, unsigned grid_x, unsigned gri
     if (script.contains("fault")) context().sticky_error = std::stoi(script["fault"]);
     context().stuck = script.contains("hang");
     context().clock += std::stod(script["ms"]);
+    trace({.kind = Operation::Kind::kernel,
+           .name = kernel.name.c_str(),
+           .grid = {grid_x, grid_y, grid_z},
+           .block = {block_x, block_y, block_z},
+           .registers = static_cast<std::uint32_t>(std::stoul(machine().setting("registers", "32"))),
+           .dynamic_shared = shared_bytes,
+           .queued = context().stuck},
+          std::stod(script["ms"]));
   });
 }
 

@@ -92,6 +92,17 @@ Machine read_machine() {
 
 }  // namespace
 
+gpuscope::cuda::Uuid Card::uuid_bytes() const {
+  gpuscope::cuda::Uuid id{};
+  std::string digits = uuid.substr(4);
+  std::erase(digits, '-');
+  digits.resize(2 * id.bytes.size(), '0');
+  for (std::size_t i = 0; i < id.bytes.size(); ++i) {
+    id.bytes[i] = static_cast<unsigned char>(std::strtoul(digits.substr(2 * i, 2).c_str(), nullptr, 16));
+  }
+  return id;
+}
+
 std::string Machine::setting(const std::string& key, const std::string& fallback) const {
   std::string value = fallback;
   for (const Words& line : lines) {

@@ -5,12 +5,9 @@
 #include <vector>
 
 #include "cuda/api.hpp"
+#include "stand_ins/library.hpp"
 
-#ifdef _WIN32
-#define STAND_IN_CUDA_CALL extern "C" __declspec(dllexport) int
-#else
-#define STAND_IN_CUDA_CALL extern "C" __attribute__((visibility("default"))) int
-#endif
+#define STAND_IN_CUDA_CALL STAND_IN_EXPORT int
 
 namespace stand_in_cuda {
 
@@ -20,6 +17,8 @@ struct Card {
   std::size_t memory_bytes = 85017493504;
   bool reaches_peers = true;
   std::map<int, int> attributes;
+
+  gpuscope::cuda::Uuid uuid_bytes() const;
 };
 
 struct Machine {
