@@ -39,7 +39,8 @@ report::RecordingInput recording_input(const Arguments& arguments) {
   const bool rows_on_terminal =
       arguments.has("--rows") && !arguments.has("--output") && terminal::is_terminal(terminal::Stream::output);
   return {paths.empty() ? std::nullopt : std::optional(paths.front()), arguments.list("--id"),
-          terminal::is_terminal(terminal::Stream::error) && !rows_on_terminal};
+          terminal::is_terminal(terminal::Stream::error) && !rows_on_terminal,
+          arguments.parsed("--from", report::parse_moment), arguments.parsed("--to", report::parse_moment)};
 }
 
 MetricSet recorded_metrics(const Snapshot& snapshot) {
@@ -113,7 +114,9 @@ Command report_command() {
           "Means are weighted by time, gaps are shown as gaps, and charts keep the peaks. A recording of any "
           "length is read in constant memory.",
       .operand = {.name = "FILE", .help = "A recording; - is standard input"},
-      .options = {{"--csv", "", "Print CSV"},
+      .options = {{"--from", "TIME", "Start this long after the first sample (10m), or at this date and time (UTC)"},
+                  {"--to", "TIME", "End there, in the same way"},
+                  {"--csv", "", "Print CSV"},
                   {"--html", "", "Print one self-contained page with charts (also chosen by -o NAME.html)"},
                   {"--rows",
                    "WHAT",

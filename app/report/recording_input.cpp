@@ -5,6 +5,8 @@
 #include "report/report.hpp"
 #include "snapshot/reader.hpp"
 #include "support/format.hpp"
+#include "support/quantities.hpp"
+#include "support/timestamps.hpp"
 #include "support/unicode.hpp"
 #include "view/progress.hpp"
 #include "view/values.hpp"
@@ -41,12 +43,72 @@ class RecordedSelection {
   std::vector<std::string> unmatched_;
 };
 
+/// Joined recordings, and a clock that was set, go back in time: every sample is tested.
+class RecordedRange {
+ public:
+  using Time = std::chrono::system_clock::time_point;
+
+  explicit RecordedRange(const RecordingInput& input) : input_(&input) {}
+
+  bool keeps(Time time) {
+    if (!seen_) start_at(time);
+    seen_ = {std::min(seen_->first, time), std::max(seen_->second, time)};
+    const bool inside = from_ <= time && time <= to_;
+    kept_any_ = kept_any_ || inside;
+    return inside;
+  }
+
+  void require_samples() const {
+    if (kept_any_ || !seen_) return;
+    throw std::invalid_argument(
+        format_text("no sample is in the range of {}: the recording covers {}, from {} to {} UTC",
+                    input_->from && input_->to ? "--from and --to" : (input_->from ? "--from" : "--to"),
+                    seconds_text(std::chrono::duration<double>(seen_->second - seen_->first).count()),
+                    utc_text(seen_->first), utc_text(seen_->second)));
+  }
+
+ private:
+  void start_at(Time first) {
+    const auto time_of = [&](const Moment& moment) {
+      const auto* const offset = std::get_if<std::chrono::milliseconds>(&moment);
+      return offset != nullptr ? first + std::min<Time::duration>(*offset, Time::max() - first)
+                               : std::get<Time>(moment);
+    };
+    seen_ = {first, first};
+    if (input_->from) from_ = time_of(*input_->from);
+    if (input_->to) to_ = time_of(*input_->to);
+    if (from_ > to_) {
+      throw std::invalid_argument(
+          format_text("--from ({} UTC) is after --to ({} UTC)", utc_text(from_), utc_text(to_)));
+    }
+  }
+
+  const RecordingInput* input_;
+  Time from_ = Time::min();
+  Time to_ = Time::max();
+  std::optional<std::pair<Time, Time>> seen_;
+  bool kept_any_ = false;
+};
+
 std::string read_so_far_text(std::uint64_t read, std::uint64_t total) {
   if (total == 0 || total < read) return "read " + bytes_text(read);
   return format_text("read {} of {} ({}%)", bytes_text(read), bytes_text(total), 100 * read / total);
 }
 
 }  // namespace
+
+Moment parse_moment(std::string_view text) {
+  for (const char* const left_off : {"", "Z", ":00Z", "T00:00:00Z"}) {
+    if (const auto time = parse_timestamp(std::string(text) + left_off)) return *time;
+  }
+  try {
+    return parse_duration(text);
+  } catch (const std::invalid_argument&) {
+    throw std::invalid_argument(in_quotes(text) +
+                                " is neither a time after the first sample, like 90s or 10m, nor a date and time, like "
+                                "'2026-03-01 12:00' (UTC) or 2026-03-01T12:00:00+08:00");
+  }
+}
 
 RecordingRead read_recording(const RecordingInput& input, const std::function<void(const Snapshot&)>& take) {
   const std::optional<std::string>& path = input.path;
@@ -58,13 +120,15 @@ RecordingRead read_recording(const RecordingInput& input, const std::function<vo
                              notify(warning);
                            });
   RecordedSelection selection(input.gpus);
+  RecordedRange range(input);
   while (std::optional<Snapshot> snapshot = reader.next()) {
     snapshot->replay = snapshot->replay || !path;
     selection.apply(*snapshot);
-    take(*snapshot);
+    if (range.keeps(snapshot->time)) take(*snapshot);
     if (progress.due()) progress.show(read_so_far_text(reader.lines().bytes_read(), total_bytes));
   }
   selection.require_matches();
+  range.require_samples();
   const std::string file = path.value_or("Demo");
   return {file == "-" ? "Standard input" : plain_text(file.substr(file.find_last_of("/\\") + 1)),
           reader.skipped_lines()};

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <gpuscope/snapshot.hpp>
 #include <gpuscope/summary.hpp>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <variant>
 #include <vector>
 
 #include "report/history.hpp"
@@ -56,10 +59,17 @@ std::string gpus_csv(const Report& report);
 std::string processes_csv_heading();
 std::string process_csv_row(const ProcessSpan& span);
 
+/// A time after a recording's first sample, or a time of day.
+using Moment = std::variant<std::chrono::milliseconds, std::chrono::system_clock::time_point>;
+/// "10m", "2026-03-01 12:00" (UTC) or RFC 3339. Throws std::invalid_argument.
+Moment parse_moment(std::string_view text);
+
 struct RecordingInput {
   std::optional<std::string> path;  ///< "-" is standard input, and nothing the demo.
   std::vector<std::string> gpus;    ///< Selectors of the GPUs to keep; empty for all.
   bool progress_in_place = false;
+  std::optional<Moment> from = {};  ///< The samples to keep. Both ends belong to the range.
+  std::optional<Moment> to = {};
 };
 
 struct RecordingRead {
@@ -67,7 +77,8 @@ struct RecordingRead {
   std::uint64_t skipped_lines = 0;
 };
 
-/// Streams a recording, with progress and warnings on standard error.
+/// Streams a recording, with progress and warnings on standard error. Throws std::invalid_argument
+/// where none of its samples is in the range.
 RecordingRead read_recording(const RecordingInput& input, const std::function<void(const Snapshot&)>& take);
 
 }  // namespace gpuscope::app::report

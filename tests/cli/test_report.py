@@ -136,6 +136,46 @@ def test_sample_rows_and_selection(gpuscope):
     assert "'5'" in gpuscope.run("report", path, "-i", 5, status=2).stderr
 
 
+@pytest.mark.parametrize(
+    ("options", "minutes"),
+    [
+        (("--from", "7m"), [7, 8, 9]),
+        (("--to", "90"), [0, 1]),
+        (("--from", "2m", "--to", "2m"), [2]),
+        (("--from", "2026-03-01 12:08"), [8, 9]),
+        (("--from", "2026-03-01", "--to", "2026-03-01 12:01:00"), [0, 1]),
+        (("--from", "3m", "--to", "2026-03-01T20:04:30+08:00"), [3, 4]),
+    ],
+)
+def test_a_range_keeps_its_samples(gpuscope, options, minutes):
+    path = save(gpuscope, [sample(60 * t, busy_percent=t) for t in range(10)])
+    assert [int(row["busy_percent"]) for row in rows_of(gpuscope, path, "--rows", "samples", *options)] == minutes
+    report = gpuscope.json("report", path, *options)
+    assert (report["samples"], report["gpus"][0]["mean_busy_percent"]) == (len(minutes), sum(minutes) / len(minutes))
+
+
+def test_a_range_takes_from_each_of_joined_recordings(gpuscope):
+    samples = [sample(t, id=f"GPU-{host}") | {"host": host} for host in ("ada", "bob") for t in range(10)]
+    assert [one["samples"] for one in gpuscope.json("report", save(gpuscope, samples), "--to", "2s")["gpus"]] == [3, 3]
+
+
+@pytest.mark.parametrize("output", [(), ("--rows", "samples"), ("--rows", "processes")])
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (("--from", "12:05"), "--from: '12:05' is neither"),
+        (("--to", "2026-02-30 12:00"), "--to: '2026-02-30 12:00' is neither"),
+        (("--from", "5s", "--to", "2s"), "--from (2026-03-01 12:00:05 UTC) is after --to"),
+        (("--from", "1h"), "no sample is in the range of --from: the recording covers 9 s, from 2026-03-01 12:00:00"),
+        (("--from", "1.2s", "--to", "1.8s"), "no sample is in the range of --from and --to"),
+    ],
+)
+def test_a_bad_or_empty_range_is_named(gpuscope, output, options, cause):
+    result = gpuscope.run("report", save(gpuscope, map(sample, range(10))), *output, *options, status=2)
+    assert cause in result.stderr
+    assert result.stdout == ""
+
+
 def with_unknown_keys(text):
     return text.replace('"index"', '"new":{"gpus":[{"busy_percent":1}],"schema":9},"index"').encode()
 
