@@ -1,4 +1,3 @@
-
 #include <algorithm>
 #include <cmath>
 
@@ -80,8 +79,8 @@ bool has_no_reading(const GpuSummary& gpu) {
 
 }  // namespace
 
-std::string gpu_block(const Summary& summary, const GpuSummary& gpu, const Track& track, const TimeAxis& axis,
-                      const Style& style) {
+std::string gpu_figures(const Summary& summary, const GpuSummary& gpu, const Track& track, const TimeAxis& axis,
+                        const Style& style) {
   std::string text = style.paint(Tone::heading, gpu_label(summary, gpu) + "  " + gpu.name);
   if (gpu.memory_total_bytes) text += style.paint(Tone::faint, "  " + bytes_text(*gpu.memory_total_bytes));
   if (gpu.state != State::ok) {
@@ -104,9 +103,7 @@ std::string gpu_block(const Summary& summary, const GpuSummary& gpu, const Track
     table.add_text("Energy", energy_text(gpu) + (gpu.energy_is_estimate ? ", estimated from power readings" : ""));
   }
   if (gpu.throttled_seconds.requested()) table.add_text("Throttled", throttled_text(gpu));
-  text += '\n' + table.render();
-  if (gpu.finding.empty()) return text;
-  return text + style.paint(Tone::warning, wrap("  > " + gpu.finding, style.columns, "    ")) + '\n';
+  return text + '\n' + table.render();
 }
 
 }  // namespace gpuscope::app::report

@@ -19,25 +19,6 @@ std::string tile_html(std::string_view label, const Reading<T>& reading, const s
                      reading ? html_text(detail) : std::string(missing_text(reading.reason())));
 }
 
-std::string tiles_html(const GpuSummary& gpu) {
-  const auto mean_tile = [](std::string_view label, const Reading<double>& mean, const Reading<double>& peak,
-                            Unit unit) {
-    return tile_html(label, mean, figure_text(mean, unit), "peak " + figure_text(peak, unit));
-  };
-  const bool throttled = gpu.throttle_reasons.bits != 0;
-  return "<dl>" + mean_tile("Mean busy", gpu.mean_busy_percent, gpu.peak_busy_percent, Unit::percent) +
-         mean_tile("Mean SM active", gpu.mean_sm_active_percent, gpu.peak_sm_active_percent, Unit::percent) +
-         tile_html("Peak memory", gpu.peak_memory_bytes, figure_text(gpu.peak_memory_bytes),
-                   gpu.memory_total_bytes ? "of " + figure_text(gpu.memory_total_bytes) : "") +
-         mean_tile("Mean power", gpu.mean_power_watts, gpu.peak_power_watts, Unit::watts) +
-         tile_html("Energy", gpu.energy_joules, energy_text(gpu),
-                   gpu.energy_is_estimate ? "estimated from power" : "from the counter") +
-         tile_html("Throttled", gpu.throttled_seconds,
-                   throttled ? seconds_text(gpu.throttled_seconds.value_or(0)) : "never",
-                   throttled ? throttle_text(gpu.throttle_reasons) : "") +
-         "</dl>\n";
-}
-
 std::string processes_html(const Report& report, const std::string& gpu_key, const TimeAxis& axis) {
   constexpr std::size_t most_lanes = 40;
   std::vector<const ProcessSpan*> spans;
@@ -61,8 +42,7 @@ std::string gpu_section_html(const Report& report, const GpuSummary& gpu, std::s
                                  html_text(gpu_label(report.summary, gpu)), html_text(gpu.name), html_text(gpu.host),
                                  html_text(gpu.id));
   if (gpu.state != State::ok) html += format_text("<p class=\"finding\">{} at the end</p>\n", state_text(gpu.state));
-  if (!gpu.finding.empty()) html += format_text("<p class=\"finding\">{}</p>\n", html_text(gpu.finding));
-  html += tiles_html(gpu) + "<div class=\"charts\">\n";
+  html += findings_html(gpu.findings) + gpu_figures_html(gpu) + "<div class=\"charts\">\n";
   html +=
       chart_html({{{Series::busy, "Busy", "busy"}, {Series::sm_active, "SM active", "sm"}}, Unit::percent, 100, true},
                  track, axis);
@@ -90,6 +70,25 @@ std::string gpu_table_html(const Summary& summary) {
 }
 
 }  // namespace
+
+std::string gpu_figures_html(const GpuSummary& gpu) {
+  const auto mean_tile = [](std::string_view label, const Reading<double>& mean, const Reading<double>& peak,
+                            Unit unit) {
+    return tile_html(label, mean, figure_text(mean, unit), "peak " + figure_text(peak, unit));
+  };
+  const bool throttled = gpu.throttle_reasons.bits != 0;
+  return "<dl>" + mean_tile("Mean busy", gpu.mean_busy_percent, gpu.peak_busy_percent, Unit::percent) +
+         mean_tile("Mean SM active", gpu.mean_sm_active_percent, gpu.peak_sm_active_percent, Unit::percent) +
+         tile_html("Peak memory", gpu.peak_memory_bytes, figure_text(gpu.peak_memory_bytes),
+                   gpu.memory_total_bytes ? "of " + figure_text(gpu.memory_total_bytes) : "") +
+         mean_tile("Mean power", gpu.mean_power_watts, gpu.peak_power_watts, Unit::watts) +
+         tile_html("Energy", gpu.energy_joules, energy_text(gpu),
+                   gpu.energy_is_estimate ? "estimated from power" : "from the counter") +
+         tile_html("Throttled", gpu.throttled_seconds,
+                   throttled ? seconds_text(gpu.throttled_seconds.value_or(0)) : "never",
+                   throttled ? throttle_text(gpu.throttle_reasons) : "") +
+         "</dl>\n";
+}
 
 std::string report_html(const Report& report) {
   std::string html = format_text(R"(<!DOCTYPE html>

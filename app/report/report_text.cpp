@@ -52,8 +52,10 @@ std::string report_text(const Report& report, const Style& style) {
   std::string text = style.paint(Tone::heading, report.title) + '\n';
   for (const std::string& line : overview_lines(report)) text += wrap(line, style.columns) + '\n';
   const TimeAxis axis(report.history);
-  for (const GpuSummary& gpu : summary.gpus)
-    text += '\n' + gpu_block(summary, gpu, report.history.find(gpu).second, axis, style);
+  for (const GpuSummary& gpu : summary.gpus) {
+    text += '\n' + gpu_figures(summary, gpu, report.history.find(gpu).second, axis, style) +
+            findings_text(gpu.findings, style);
+  }
   if (!report.processes.empty()) text += '\n' + process_table(report, style);
   if (summary.gpus.empty()) return text;
   const std::string notes = "Charts show peaks, and are blank where there is no reading. " + interval_note(summary);

@@ -1,9 +1,21 @@
 #include "report/summary_text.hpp"
 
+#include <algorithm>
+
+#include "report/html_charts.hpp"
 #include "support/format.hpp"
+#include "view/layout.hpp"
 #include "view/values.hpp"
 
 namespace gpuscope::app::report {
+namespace {
+
+std::string message_with_stake(const Finding& finding) {
+  if (!finding.seconds_at_stake) return finding.message;
+  return format_text("{} (up to {} to gain)", finding.message, seconds_text(*finding.seconds_at_stake));
+}
+
+}  // namespace
 
 std::string_view missing_text(Reason reason) {
   return reason == Reason::needs_window ? "too short to measure" : reason_text(reason);
@@ -41,6 +53,26 @@ std::string host_prefix(const Summary& summary, const std::string& host) {
 
 std::string gpu_label(const Summary& summary, const GpuSummary& gpu) {
   return format_text("{}GPU {}", host_prefix(summary, gpu.host), gpu.index);
+}
+
+std::string findings_text(const std::vector<Finding>& findings, const Style& style) {
+  constexpr std::string_view margin = "    ";
+  const std::size_t width = std::max<std::size_t>(style.columns, 40) - margin.size();
+  std::string text;
+  for (const Finding& finding : findings) {
+    text += style.paint(Tone::warning, "  > " + wrap(message_with_stake(finding), width, margin)) + '\n';
+    if (!finding.remedy.empty()) text += format_text("{}{}\n", margin, wrap(finding.remedy, width, margin));
+  }
+  return text;
+}
+
+std::string findings_html(const std::vector<Finding>& findings) {
+  std::string html;
+  for (const Finding& finding : findings) {
+    html += format_text("<p class=\"finding\">{}<span>{}</span></p>\n", html_text(message_with_stake(finding)),
+                        html_text(finding.remedy));
+  }
+  return html;
 }
 
 }  // namespace gpuscope::app::report

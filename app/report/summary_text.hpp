@@ -2,6 +2,7 @@
 
 #include <gpuscope/summary.hpp>
 #include <string>
+#include <vector>
 
 #include "report/time_axis.hpp"
 #include "view/style.hpp"
@@ -24,8 +25,13 @@ std::string host_prefix(const Summary& summary, const std::string& host);
 /// "GPU 0", with its host where the summary has several.
 std::string gpu_label(const Summary& summary, const GpuSummary& gpu);
 
-/// One GPU in the terminal: a heading, a table with small charts, and the finding.
-std::string gpu_block(const Summary& summary, const GpuSummary& gpu, const Track& track, const TimeAxis& axis,
-                      const Style& style);
+/// One GPU in the terminal: a heading, and a table with small charts. An empty `track` leaves the charts out.
+std::string gpu_figures(const Summary& summary, const GpuSummary& gpu, const Track& track, const TimeAxis& axis,
+                        const Style& style);
+/// Each finding with the time at stake, and its next step below it. Empty for none.
+std::string findings_text(const std::vector<Finding>& findings, const Style& style);
+/// The same two for a page with report.css.
+std::string gpu_figures_html(const GpuSummary& gpu);
+std::string findings_html(const std::vector<Finding>& findings);
 
 }  // namespace gpuscope::app::report

@@ -74,8 +74,8 @@ std::string gpus_and_notes(const Summary& summary, const report::History& histor
     if (std::find(shown.begin(), shown.end(), &gpu) == shown.end()) {
       unused.push_back(std::to_string(gpu.index));
     } else {
-      text += '\n' + report::gpu_block(summary, gpu, history.tracks().empty() ? no_samples : history.find(gpu).second,
-                                       axis, style);
+      const report::Track& track = history.tracks().empty() ? no_samples : history.find(gpu).second;
+      text += '\n' + report::gpu_figures(summary, gpu, track, axis, style) + report::findings_text(gpu.findings, style);
     }
   }
   text += '\n';
