@@ -55,7 +55,7 @@ Options monitor_options(const Arguments& arguments, const MetricSet& default_met
   return options;
 }
 
-System& open_system(Options options) { return *new System(std::move(options)); }
+System& open_leaked_system(Options options) { return *new System(std::move(options)); }
 
 void require_usable_gpu(const Snapshot& snapshot) { require_usable_gpu_in(snapshot); }
 void require_usable_gpu(const Inventory& inventory) { require_usable_gpu_in(inventory); }

@@ -17,7 +17,7 @@ Option metrics_option();
 Options monitor_options(const Arguments& arguments, const MetricSet& default_metrics);
 
 /// A System that is never destroyed: shutting a driver down only delays the exit.
-System& open_system(Options options);
+System& open_leaked_system(Options options);
 
 // In these, `Found` is a Snapshot or an Inventory.
 

@@ -29,7 +29,7 @@ int run_doctor(const Arguments& arguments) {
   // A short --timeout is meant for drivers, and a busy disk is no fault.
   const std::chrono::milliseconds patience = std::max(options.timeout, std::chrono::milliseconds(10'000));
 
-  System& system = open_system(options);
+  System& system = open_leaked_system(options);
   const doctor::Findings findings = doctor::diagnose(doctor::gather_evidence(sample_once(system), patience));
   output.write(arguments.has("--json") ? doctor::findings_json(findings).pretty()
                                        : doctor::findings_text(findings, output.style()));

@@ -12,7 +12,8 @@ namespace {
 int run_info(const Arguments& arguments) {
   arguments.allow_one_of({"--json", "--device-query", "--explain"});
   Output output(arguments);
-  const Inventory inventory = cuda::take_inventory({monitor_options(arguments, property_metrics()), true}, open_system);
+  const Inventory inventory =
+      cuda::take_inventory({monitor_options(arguments, property_metrics()), true}, open_leaked_system);
   check_selection(inventory);
 
   if (arguments.has("--json")) {

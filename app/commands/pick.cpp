@@ -67,7 +67,7 @@ int run_pick(const Arguments& arguments) {
   Output output(arguments);
   Options all_gpus = monitor_options(arguments, MetricSet::defaults());
   all_gpus.devices.clear();
-  Pick picked = pick(open_system(std::move(all_gpus)), options);
+  Pick picked = pick(open_leaked_system(std::move(all_gpus)), options);
 
   if (picked.snapshot.replay) notify("choosing from a replay, not from this machine");
   for (const std::string& warning : picked.warnings) notify(warning);

@@ -39,7 +39,7 @@ PlannedCard named_card(const std::string& query) {
 }
 
 PlannedCard local_card(const Arguments& arguments, Output& output) {
-  const Snapshot snapshot = open_system(monitor_options(arguments, property_metrics())).sample();
+  const Snapshot snapshot = open_leaked_system(monitor_options(arguments, property_metrics())).sample();
   check_selection(snapshot);
   if (std::optional<PlannedCard> card = card_from_snapshot(snapshot, !arguments.has("--id"))) return std::move(*card);
 

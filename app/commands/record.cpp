@@ -30,7 +30,7 @@ int run_record(const Arguments& arguments) {
   choose_command_lines(arguments, options.metrics);
   RecordingFile file(*path, options.replay_file);
 
-  System& system = open_system(std::move(options));
+  System& system = open_leaked_system(std::move(options));
   const Snapshot first = system.sample();
   require_usable_gpu(first);
   notify_problems(first);

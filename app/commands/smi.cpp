@@ -28,7 +28,7 @@ void open_smi_output(std::optional<platform::OutputFile>& output, const std::str
 
 int smi_query(const smi::Request& request) {
   if (request.loop) terminal::catch_stop_requests();
-  System& system = open_system(smi::options_for(request));
+  System& system = open_leaked_system(smi::options_for(request));
   Snapshot snapshot = sample_once(system);
   std::optional<platform::OutputFile> output;
   terminal::Pacer pacer(request.loop.value_or(std::chrono::milliseconds(0)));

@@ -22,7 +22,7 @@ int run_status(const Arguments& arguments) {
   Output output(arguments);
   StatusPrinter printer(arguments, options.metrics, output);
 
-  System& system = open_system(options);
+  System& system = open_leaked_system(options);
   const auto print = [&](const Snapshot& snapshot) {
     printer.print(snapshot, arguments.has("--holders") ? std::optional(system.holders()) : std::nullopt);
   };

@@ -44,7 +44,7 @@ struct Publisher::Shared {
 
   std::chrono::milliseconds step() {
     const bool first = system == nullptr;
-    if (first) system = &open_system(options);
+    if (first) system = &open_leaked_system(options);
     const auto start = std::chrono::steady_clock::now();
     const Snapshot snapshot = system->sample();
     if (first) check_selection(snapshot);

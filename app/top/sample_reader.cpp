@@ -36,7 +36,7 @@ void ProcessBusyCache::apply(Snapshot& snapshot, bool was_read, std::chrono::ste
 }
 
 SampleReader::SampleReader(Options options)
-    : replays_(options.demo || !options.replay_file.empty()), system_(open_system(std::move(options))) {}
+    : replays_(options.demo || !options.replay_file.empty()), system_(open_leaked_system(std::move(options))) {}
 
 MetricSet SampleReader::metrics() {
   return MetricSet::defaults() |
