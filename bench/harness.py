@@ -85,6 +85,14 @@ def median_wall_ms(commands: Mapping[str, Command], rounds: int) -> dict[str, fl
     return {name: statistics.median(values[1:]) for name, values in times.items()}
 
 
+def slowdown(name: str, pairs: list[tuple[float, float]], at_most: float | None) -> Figure:
+    """From pairs of times, alone and watched."""
+    percents = sorted(100 * (watched / alone - 1) for alone, watched in pairs)
+    low, _, high = statistics.quantiles(percents, n=4)
+    note = f"{len(pairs)} pairs, the middle half from {low:+.2f} to {high:+.2f}"
+    return Figure(name, statistics.median(percents), "%", at_most=at_most, note=note)
+
+
 def cpu_ms(pid: int) -> float:
     """CPU time so far of all the threads of a process, those that have ended too."""
     return time.clock_gettime(((~pid) << 3) | 2) * 1000  # the clock that clock_getcpuclockid(3) names

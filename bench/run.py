@@ -53,11 +53,14 @@ def run_suite(name: str, build: Path, keep: Path, has_gpu: bool) -> bool:
 def main() -> int:
     known = sorted(path.stem for path in (SOURCE / "bench" / "suites").glob("[a-z]*.py"))
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"default: all of {', '.join(known)}")
+    choices = f"default: all of {', '.join(known)}; 'profile' stands for every profile_ suite"
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help=choices)
     parser.add_argument("--build", type=Path, default=SOURCE / "build", help="the build folder")
     parser.add_argument("--keep", type=Path, help="a folder for the files that suites produce")
     arguments = parser.parse_args()
-    if unknown := set(arguments.suites) - set(known):
+    groups = {"profile": [name for name in known if name.startswith("profile_")]}
+    chosen = [name for word in arguments.suites for name in groups.get(word, [word])]
+    if unknown := set(chosen) - set(known):
         parser.error(f"no such suite: {', '.join(sorted(unknown))}")
     build = arguments.build.resolve()
     keep = (arguments.keep or build / "bench" / "results").resolve()
@@ -65,7 +68,7 @@ def main() -> int:
 
     gpu = card()
     print(f"GPU: {gpu or 'none'}")
-    results = [run_suite(name, build, keep, gpu is not None) for name in arguments.suites or known]
+    results = [run_suite(name, build, keep, gpu is not None) for name in chosen or known]
     return 0 if all(results) else 1
 
 

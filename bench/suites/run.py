@@ -2,13 +2,12 @@
 
 import json
 import os
-import statistics
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from harness import Bench, Command, Figure, output_of
+from harness import Bench, Command, Figure, output_of, slowdown
 
 NEEDS_GPU = True
 MIB = 1 << 20
@@ -49,13 +48,6 @@ def sampling(bench: Bench) -> Iterator[None]:
     with piped(under_run(bench, ["cat"])) as monitor:
         ask(monitor, 0)
         yield
-
-
-def slowdown(name: str, pairs: list[tuple[float, float]], at_most: float | None) -> Figure:
-    percents = sorted(100 * (watched / alone - 1) for alone, watched in pairs)
-    low, _, high = statistics.quantiles(percents, n=4)
-    note = f"{len(pairs)} pairs, the middle half from {low:+.2f} to {high:+.2f}"
-    return Figure(name, statistics.median(percents), "%", at_most=at_most, note=note)
 
 
 def overhead(bench: Bench) -> Iterator[Figure]:
