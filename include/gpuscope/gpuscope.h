@@ -52,6 +52,7 @@ typedef struct gpuscope_system gpuscope_system;
 typedef struct gpuscope_snapshot gpuscope_snapshot;
 typedef struct gpuscope_sampler gpuscope_sampler;
 typedef struct gpuscope_meter gpuscope_meter;
+typedef struct gpuscope_profiler gpuscope_profiler;
 typedef struct gpuscope_reservation gpuscope_reservation;
 typedef struct gpuscope_launch gpuscope_launch;
 typedef struct gpuscope_document gpuscope_document;
@@ -68,7 +69,8 @@ const char* gpuscope_metric_key(int metric);
 
 /* ---- Options. Wherever they are taken, NULL means the defaults. Names and values are the command line's:
  * "metrics", "id", "timeout", "init-timeout", "replay", "demo"; for gpuscope_pick also "count", "min-free", "max-busy",
- * "share", "reserve", "wait"; for gpuscope_properties also "ask-cuda". A switch takes "true" or "false". */
+ * "share", "reserve", "wait"; for gpuscope_properties also "ask-cuda"; for a profiler also "trace", "delay",
+ * "duration". A switch takes "true" or "false". */
 int gpuscope_options_new(gpuscope_options** options);
 int gpuscope_options_set(gpuscope_options* options, const char* name, const char* value);
 void gpuscope_options_free(gpuscope_options* options);
@@ -117,6 +119,14 @@ void gpuscope_sampler_free(gpuscope_sampler* sampler);
 int gpuscope_meter_new(uint32_t interval_ms, const gpuscope_options* options, gpuscope_meter** meter);
 int gpuscope_meter_finish(gpuscope_meter* meter, gpuscope_document** summary);
 void gpuscope_meter_free(gpuscope_meter* meter);
+
+/* ---- Traces this process's kernels and copies until it is finished. The profile is that of `gpuscope profile --json`:
+ * without CUDA or CUPTI its "complete" is 0, and "problems" says why. A second profiler while one runs is a bad
+ * argument. A profiler is for one thread at a time. */
+int gpuscope_profiler_new(uint32_t interval_ms, const gpuscope_options* options, gpuscope_profiler** profiler);
+/* It first waits for the work of this thread's CUDA context. Later calls give the same profile. */
+int gpuscope_profiler_finish(gpuscope_profiler* profiler, gpuscope_document** profile);
+void gpuscope_profiler_free(gpuscope_profiler* profiler);
 
 /* ---- The document of `gpuscope pick --json`. The GPUs stay reserved until the reservation is freed.
  * While queueing, `keep_waiting` (or NULL) is called a few times a second; 0 gives up. */

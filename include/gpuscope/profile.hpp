@@ -120,7 +120,7 @@ struct ProfilerOptions {
 class Profiler {
  public:
   /// The constructors throw as Meter does, std::system_error for a trace file that cannot be written, and
-  /// std::logic_error while another Profiler runs.
+  /// std::invalid_argument while another Profiler runs.
   Profiler();
   explicit Profiler(ProfilerOptions options);
   ~Profiler();

@@ -5,17 +5,19 @@ An unknown value is None, and `reason()` says why. Bad input raises ValueError; 
 """
 
 from ._cards import Card, Inventory, Limits, Model, UnknownModel, properties, spec
-from ._jobs import GpuSummary, Measurement, NoFreeGpu, Pick, PickedGpu, Summary, measure, pick
+from ._jobs import Finding, GpuSummary, Measurement, NoFreeGpu, Pick, PickedGpu, Summary, measure, pick
 from ._native import version
 from ._plan import KernelPlan, Plan, PlannedGpu, PlanWarning, Violation, plan
+from ._profile import CopyProfile, GpuProfile, KernelProfile, LaunchShape, Profile, profile
 from ._record import Problem, Record
 from ._tune import Timing, TuneProgress, TuneResult, tune
 from ._usage import Gpu, Instance, Process, Sampler, Snapshot, System, sample
 
 __version__ = version()
 __all__ = [
-    "Card", "Gpu", "GpuSummary", "Instance", "Inventory", "KernelPlan", "Limits", "Measurement", "Model", "NoFreeGpu",
-    "Pick", "PickedGpu", "Plan", "PlanWarning", "PlannedGpu", "Problem", "Process", "Record", "Sampler", "Snapshot",
-    "Summary", "System", "Timing", "TuneProgress", "TuneResult", "UnknownModel", "Violation", "measure", "pick", "plan",
+    "Card", "CopyProfile", "Finding", "Gpu", "GpuProfile", "GpuSummary", "Instance", "Inventory", "KernelPlan",
+    "KernelProfile", "LaunchShape", "Limits", "Measurement", "Model", "NoFreeGpu", "Pick", "PickedGpu", "Plan",
+    "PlanWarning", "PlannedGpu", "Problem", "Process", "Profile", "Record", "Sampler", "Snapshot", "Summary", "System",
+    "Timing", "TuneProgress", "TuneResult", "UnknownModel", "Violation", "measure", "pick", "plan", "profile",
     "properties", "sample", "spec", "tune",
 ]  # fmt: skip

@@ -3,7 +3,7 @@
 import ctypes
 import math
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
@@ -79,6 +79,14 @@ def pick(
     return Pick(document, reservation)
 
 
+class Finding(Record):
+    code: str
+    kernel: str | None
+    message: str
+    remedy: str
+    seconds_at_stake: float | None
+
+
 class GpuSummary(Record):
     index: int
     name: str
@@ -92,6 +100,7 @@ class GpuSummary(Record):
     energy_joules: float | None
     throttled_seconds: float | None
     finding: str
+    findings: list[Finding]
 
 
 class Summary(Record):
@@ -114,14 +123,26 @@ class Measurement:
             raise RuntimeError("the summary is ready when the `with` block has ended")
         return self._summary
 
+    def _keep(self, document: Mapping[str, Any]) -> None:
+        self._summary = Summary(document)
+
+
+@contextmanager
+def running(kind: str, interval: float, options: Mapping[str, object], keep: Callable[[Any], None]) -> Iterator[None]:
+    """Runs a meter or a profiler around a block. However the block ends, `keep` gets the document."""
+    handle = Handle.made_by(kind, f"{kind}_new", milliseconds(interval), settings("options", options))
+    try:
+        yield
+    finally:
+        try:
+            keep(document_from(f"{kind}_finish", handle))
+        finally:
+            handle.free()  # an exception's traceback would keep it, and its driver session
+
 
 @contextmanager
 def measure(interval: float = 0.2, *, gpus: Names | None = None) -> Iterator[Measurement]:
     """Measures a block as `gpuscope run` measures a command. GPU work is asynchronous: wait for it inside the block."""
-    meter = Handle.made_by("meter", "meter_new", milliseconds(interval), settings("options", {"id": gpus}))
     measurement = Measurement()
-    try:
+    with running("meter", interval, {"id": gpus}, measurement._keep):
         yield measurement
-    finally:
-        measurement._summary = Summary(document_from("meter_finish", meter))
-        del meter  # an exception's traceback would keep it, and its driver session

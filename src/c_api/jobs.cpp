@@ -19,12 +19,7 @@ using namespace gpuscope;
 using namespace gpuscope::c_api;
 
 int gpuscope_meter_new(uint32_t interval_ms, const gpuscope_options* options, gpuscope_meter** meter) {
-  return create(meter, [&] {
-    MeterOptions chosen;
-    chosen.system = system_options(options, chosen.system.metrics);
-    chosen.interval = std::chrono::milliseconds(interval_ms);
-    return Meter(std::move(chosen));
-  });
+  return create(meter, [&] { return Meter(meter_options(options, interval_ms)); });
 }
 
 int gpuscope_meter_finish(gpuscope_meter* meter, gpuscope_document** summary) {

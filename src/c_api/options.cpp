@@ -17,6 +17,13 @@ bool set_pick_option(PickOptions& pick, std::string_view name, std::string_view 
   return false;
 }
 
+bool set_profiler_option(ProfilerOptions& profiler, std::string_view name, std::string_view value) {
+  if (name == "trace") return assign(profiler.trace_file, value);
+  if (name == "delay") return assign(profiler.delay, parse_duration(value));
+  if (name == "duration") return assign(profiler.duration, parse_duration(value));
+  return false;
+}
+
 }  // namespace
 
 bool set_system_option(Options& options, std::string_view name, std::string_view value) {
@@ -33,6 +40,13 @@ bool set_system_option(Options& options, std::string_view name, std::string_view
 Options system_options(const gpuscope_options* options, const MetricSet& default_metrics) {
   Options chosen = options != nullptr ? options->system : Options{};
   chosen.metrics = options != nullptr ? options->metrics.value_or(default_metrics) : default_metrics;
+  return chosen;
+}
+
+MeterOptions meter_options(const gpuscope_options* options, std::uint32_t interval_ms) {
+  MeterOptions chosen;
+  chosen.system = system_options(options, chosen.system.metrics);
+  chosen.interval = std::chrono::milliseconds(interval_ms);
   return chosen;
 }
 
@@ -66,7 +80,8 @@ int gpuscope_options_set(gpuscope_options* options, const char* name, const char
     not_null(options, "the options");
     if (key == "metrics") return assign(options->metrics, gpuscope::MetricSet::parse(text));
     if (key == "ask-cuda") return assign(options->ask_cuda, parse_switch(text));
-    return set_system_option(options->system, key, text) || set_pick_option(options->pick, key, text);
+    return set_system_option(options->system, key, text) || set_pick_option(options->pick, key, text) ||
+           set_profiler_option(options->profiler, key, text);
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <gpuscope/pick.hpp>
+#include <gpuscope/profile.hpp>
 #include <gpuscope/system.hpp>
 #include <optional>
 #include <string_view>
@@ -12,6 +13,7 @@ struct gpuscope_options {
   gpuscope::Options system;
   std::optional<gpuscope::MetricSet> metrics;
   gpuscope::PickOptions pick;
+  gpuscope::ProfilerOptions profiler;
   bool ask_cuda = false;
 };
 
@@ -19,6 +21,7 @@ namespace gpuscope::c_api {
 
 /// `options` may be null.
 Options system_options(const gpuscope_options* options, const MetricSet& default_metrics);
+MeterOptions meter_options(const gpuscope_options* options, std::uint32_t interval_ms);
 bool parse_switch(std::string_view text);
 
 /// For the functions that set something by name: `set` is false for a name that it does not know.

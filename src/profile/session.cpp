@@ -1,11 +1,14 @@
 #include "profile/session.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <stdexcept>
 #include <system_error>
 #include <thread>
 
 #include "cuda/driver.hpp"
 #include "platform/environment.hpp"
+#include "platform/processes.hpp"
 #include "platform/threads.hpp"
 #include "profile/causes.hpp"
 #include "profile/completeness.hpp"
@@ -41,6 +44,28 @@ GpuSummary& summary_of(Summary& summary, const TracedGpu::Card& card) {
   return *summary.gpus.insert(later,
                               {.index = card.index, .id = card.uuid, .name = card.name, .host = platform::host_name()});
 }
+
+bool has_started(const cuda::Driver& driver) {
+  int devices = 0;
+  return driver.api().cuDeviceGetCount(&devices) != cuda::error_not_initialized;
+}
+
+/// Held by the one Profiler that is running.
+class SoleProfiler {
+ public:
+  SoleProfiler() {
+    if (holder.exchange(platform::own_pid()) == platform::own_pid()) {
+      throw std::invalid_argument("this process is being profiled already: end that profile before starting another");
+    }
+  }
+  ~SoleProfiler() { holder = 0; }
+  SoleProfiler(const SoleProfiler&) = delete;
+  SoleProfiler& operator=(const SoleProfiler&) = delete;
+
+ private:
+  /// A pid, so that a parent's Profiler does not count in its forked child.
+  static inline std::atomic<std::uint32_t> holder{0};
+};
 
 }  // namespace
 
@@ -108,14 +133,21 @@ void Session::trace_this_process() {
     return;
   }
   if (!listen()) return;
-  int devices = 0;
-  began_with_cuda_ = began_with_cuda_ && driver.api().cuDeviceGetCount(&devices) == cuda::error_not_initialized;
-  if (!start_tracing(request_)) throw std::logic_error("this process is being profiled already");
-  traces_this_process_ = true;
+  began_with_cuda_ = began_with_cuda_ && !has_started(driver);
+  traces_this_process_ = start_tracing(request_);
+  if (!traces_this_process_) {
+    obstacle_ = Problem{"profile", "forked",
+                        "This process is a fork of one that was profiled, and CUPTI does not survive a fork. Start it "
+                        "afresh (multiprocessing's \"spawn\"), or profile both with 'gpuscope profile'."};
+  }
 }
 
 void Session::stop_tracing_this_process() {
-  if (std::exchange(traces_this_process_, false)) stop_tracing();
+  if (!std::exchange(traces_this_process_, false)) return;
+  stop_tracing();
+  if (!has_started(cuda::Driver())) {
+    obstacle_ = Problem{"profile", "no_cuda", "This process did not start CUDA, so there was nothing to trace."};
+  }
 }
 
 bool Session::expects_more() {
@@ -155,6 +187,8 @@ Profile Session::finish() {
 struct Profiler::Impl {
   explicit Impl(ProfilerOptions options) : session(std::move(options)) {}
 
+  // First, so that a Profiler that is refused leaves the running one's trace file alone.
+  std::optional<profiling::SoleProfiler> running{std::in_place};
   profiling::Session session;
   std::optional<Profile> result;
   platform::ForkWatch fork_watch;
@@ -191,6 +225,8 @@ Profile Profiler::finish() {
     nothing.summary.problems.push_back({"gpuscope", "forked", "This Profiler was inherited through fork."});
     return nothing;
   }
+  impl_->session.stop_tracing_this_process();
+  impl_->running.reset();
   if (!impl_->result) impl_->result = impl_->session.finish();
   return *impl_->result;
 }

@@ -24,7 +24,7 @@ class Session {
   /// The variables with which a command and its descendants are traced. `image` is the injected library.
   /// Where that cannot be, there are none, and the profile says why.
   Variables inject(std::string_view image, const std::vector<std::string>& command);
-  /// Traces this process, until finish(). Throws std::logic_error if another Session does.
+  /// Traces this process, until finish(). No other Session may be doing so.
   void trace_this_process();
   Profile finish();
   /// For a session that is given up.
