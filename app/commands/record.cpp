@@ -13,9 +13,8 @@ namespace {
 
 MetricSet metrics_worth_recording() {
   return MetricSet::defaults() | MeterOptions().system.metrics |
-         MetricSet{Metric::energy_joules,    Metric::sm_occupancy_percent, Metric::core_clock_mhz,
-                   Metric::memory_clock_mhz, Metric::xid_errors,           Metric::last_xid,
-                   Metric::instances};
+         MetricSet{Metric::energy_joules, Metric::core_clock_mhz, Metric::memory_clock_mhz,
+                   Metric::xid_errors,    Metric::last_xid,       Metric::instances};
 }
 
 int run_record(const Arguments& arguments) {

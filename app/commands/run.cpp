@@ -1,5 +1,6 @@
 #include "cli/foreground.hpp"
 #include "run/measuring.hpp"
+#include "summary/findings.hpp"
 
 namespace gpuscope::app {
 namespace {
@@ -11,7 +12,10 @@ int run_measured(const Arguments& arguments) {
   Meter meter(measuring.meter_options());
   run.status = run_trailing_command({.command = arguments.trailing_command});
   return measuring.conclude(
-      [&] { run.summary = meter.finish(); },
+      [&] {
+        run.summary = meter.finish();
+        recording::judge_ending(run.summary, run.status);
+      },
       [&](const Style& style) { return arguments.has("--json") ? run_json(run).pretty() : run_text(run, style); });
 }
 

@@ -32,35 +32,54 @@ std::string peak_strip(const Track& track, Series series, const TimeAxis& axis, 
   return strip;
 }
 
-/// Rows of a label, a mean, a peak and a chart; or of a label and free text.
+/// Rows of a label, a mean, perhaps the mean while in use, a peak and a chart; or of a label and free text.
 class FigureTable {
  public:
-  FigureTable(const Track& track, const TimeAxis& axis, const Style& style)
-      : track_(&track), axis_(&axis), style_(&style) {
-    table_.add_row({"", style.paint(Tone::faint, pad("mean", 7, Align::right)),
-                    style.paint(Tone::faint, pad("peak", 8, Align::right)), ""});
+  FigureTable(const Track& track, const TimeAxis& axis, const Style& style, bool with_in_use)
+      : table_(with_in_use ? std::vector{Align::left, Align::right, Align::right, Align::right, Align::left}
+                           : std::vector{Align::left, Align::right, Align::right, Align::left}),
+        track_(&track),
+        axis_(&axis),
+        style_(&style),
+        with_in_use_(with_in_use) {
+    const auto heading = [&](std::string_view word, std::size_t width) {
+      return style.paint(Tone::faint, pad(word, width, Align::right));
+    };
+    add_figures({"", heading("mean", 7), heading("in use", 6), heading("peak", 8), ""});
   }
 
   void add_text(std::string label, std::string text) { table_.add_row({std::move(label), std::move(text)}); }
 
   template <class T>
-  void add_chart(std::string label, std::string mean, const Reading<T>& peak, Unit unit, Series series, double full) {
+  void add_chart(std::string label, std::string mean, const Reading<T>& peak, Unit unit, Series series, double full,
+                 std::string in_use = {}) {
     if (!peak.requested()) return;
     if (!peak) return add_text(std::move(label), style_->paint(Tone::faint, missing_text(peak.reason())));
-    constexpr std::size_t figures_width = 36;
+    const std::size_t figures_width = with_in_use_ ? 44 : 36;
     const std::size_t width =
         std::clamp<std::size_t>(style_->columns, figures_width + 10, figures_width + 84) - figures_width;
-    table_.add_row({std::move(label), std::move(mean), quantity_text(static_cast<double>(*peak), unit),
-                    style_->paint(Tone::accent, peak_strip(*track_, series, *axis_, full, width, *style_))});
+    add_figures({std::move(label), std::move(mean), std::move(in_use), quantity_text(static_cast<double>(*peak), unit),
+                 style_->paint(Tone::accent, peak_strip(*track_, series, *axis_, full, width, *style_))});
+  }
+
+  void add_share(const ShareFigure& share) {
+    add_chart(std::string(share.label), figure_text(share.mean, Unit::percent), share.peak, Unit::percent, share.series,
+              100, percent_cell(share.in_use));
   }
 
   std::string render() const { return table_.render("  "); }
 
  private:
-  Table table_{{Align::left, Align::right, Align::right, Align::left}};
+  void add_figures(std::vector<std::string> cells) {
+    if (!with_in_use_) cells.erase(cells.begin() + 2);
+    table_.add_row(std::move(cells));
+  }
+
+  Table table_;
   const Track* track_;
   const TimeAxis* axis_;
   const Style* style_;
+  bool with_in_use_;
 };
 
 std::string own_memory_text(const GpuSummary& gpu) {
@@ -88,16 +107,14 @@ std::string gpu_figures(const Summary& summary, const GpuSummary& gpu, const Tra
     if (has_no_reading(gpu)) return text + ", and nothing was read from it\n";
   }
 
-  FigureTable table(track, axis, style);
+  FigureTable table(track, axis, style, was_partly_in_use(gpu));
   const auto all_memory = static_cast<double>(gpu.memory_total_bytes.value_or(gpu.peak_memory_bytes.value_or(1)));
-  table.add_chart("Busy", figure_text(gpu.mean_busy_percent, Unit::percent), gpu.peak_busy_percent, Unit::percent,
-                  Series::busy, 100);
-  table.add_chart("SM active", figure_text(gpu.mean_sm_active_percent, Unit::percent), gpu.peak_sm_active_percent,
-                  Unit::percent, Series::sm_active, 100);
+  for (const ShareFigure& share : share_figures(gpu)) table.add_share(share);
   table.add_chart("Power", figure_text(gpu.mean_power_watts, Unit::watts), gpu.peak_power_watts, Unit::watts,
                   Series::power, gpu.peak_power_watts.value_or(1));
   table.add_chart("Temperature", "", gpu.peak_temperature_celsius, Unit::celsius, Series::temperature, 100);
   table.add_chart("Memory", "", gpu.peak_memory_bytes, Unit::bytes, Series::memory, all_memory);
+  if (was_partly_in_use(gpu)) table.add_text("In use", in_use_text(gpu) + ", from its first work to its last");
   if (gpu.own_peak_memory_bytes.requested()) table.add_text("Own memory", own_memory_text(gpu));
   if (gpu.energy_joules.requested()) {
     table.add_text("Energy", energy_text(gpu) + (gpu.energy_is_estimate ? ", estimated from power readings" : ""));

@@ -19,7 +19,8 @@ Bucket bucket_of_one(const Gpu& gpu, double time, bool joined, double seconds) {
           time,
           joined,
           {spread(gpu.busy_percent), spread(gpu.sm_active_percent), spread(gpu.memory_used_bytes),
-           spread(gpu.power_watts), spread(gpu.temperature_celsius), spread(throttled)}};
+           spread(gpu.power_watts), spread(gpu.temperature_celsius), spread(throttled),
+           spread(gpu.sm_occupancy_percent), spread(gpu.tensor_active_percent), spread(gpu.dram_active_percent)}};
 }
 
 void merge_into(std::map<std::int64_t, Bucket>& buckets, std::int64_t place, const Bucket& bucket) {

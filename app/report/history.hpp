@@ -11,8 +11,8 @@
 
 namespace gpuscope::app::report {
 
-enum class Series : std::uint8_t { busy, sm_active, memory, power, temperature, throttled };
-inline constexpr std::size_t series_count = 6;
+enum class Series : std::uint8_t { busy, sm_active, memory, power, temperature, throttled, occupancy, tensor, dram };
+inline constexpr std::size_t series_count = 9;
 
 /// The values of one series in one bucket.
 struct Spread {

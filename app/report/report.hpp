@@ -48,6 +48,8 @@ Json report_json(const Report& report);
 Json span_json(const ProcessSpan& span);
 /// When, how long, and what a reader should know before trusting the figures.
 std::vector<std::string> overview_lines(const Report& report);
+/// What sampling cannot tell.
+std::string closing_notes(const Summary& summary);
 std::string report_text(const Report& report, const Style& style);
 /// One page that loads nothing and runs no script.
 std::string report_html(const Report& report);

@@ -13,7 +13,8 @@ std::string json_cell(const Json& value) {
   if (const auto text = value.as_string()) return csv_text(*text);
   if (value.type() != Json::Type::array) return value.compact();
   std::vector<std::string> words;
-  for (const Json& item : value.items()) words.emplace_back(item.as_string().value_or(""));
+  for (const Json& item : value.items())
+    words.emplace_back(item.as_string().value_or(item["code"].as_string().value_or("")));
   return csv_text(join(words, " "));
 }
 
@@ -43,9 +44,38 @@ std::vector<std::string> largest_process_names(const Report& report, const std::
 }  // namespace
 
 std::string gpus_csv(const Report& report) {
-  std::vector<std::string> columns = recording::to_json(GpuSummary{}).keys();
-  std::erase(columns, "unavailable");
-  columns.emplace_back("processes");
+  // Scripts count columns, so these keep their places, and any other key follows them.
+  std::vector<std::string> columns{"index",
+                                   "id",
+                                   "name",
+                                   "host",
+                                   "state",
+                                   "samples",
+                                   "covered_seconds",
+                                   "gaps",
+                                   "mean_busy_percent",
+                                   "peak_busy_percent",
+                                   "mean_sm_active_percent",
+                                   "peak_sm_active_percent",
+                                   "mean_tensor_active_percent",
+                                   "mean_dram_active_percent",
+                                   "start_memory_bytes",
+                                   "peak_memory_bytes",
+                                   "memory_total_bytes",
+                                   "mean_power_watts",
+                                   "peak_power_watts",
+                                   "peak_temperature_celsius",
+                                   "energy_joules",
+                                   "throttled_seconds",
+                                   "energy_is_estimate",
+                                   "throttle_reasons",
+                                   "finding",
+                                   "finding_code",
+                                   "processes"};
+  const Json any_gpu = recording::to_json(GpuSummary{});
+  for (const std::string& key : any_gpu.keys()) {
+    if (key != "unavailable" && std::find(columns.begin(), columns.end(), key) == columns.end()) columns.push_back(key);
+  }
   std::string csv = join(columns, ",") + '\n';
   for (const GpuSummary& gpu : report.summary.gpus) {
     const std::vector<std::string> names = largest_process_names(report, report.history.find(gpu).first);

@@ -47,6 +47,11 @@ std::string gpu_section_html(const Report& report, const GpuSummary& gpu, std::s
       chart_html({{{Series::busy, "Busy", "busy"}, {Series::sm_active, "SM active", "sm"}}, Unit::percent, 100, true},
                  track, axis);
   html += time_labels_html(axis);
+  html += chart_html(
+      {{{Series::occupancy, "Occupancy", "sm"}, {Series::tensor, "Tensor", "power"}, {Series::dram, "DRAM", "memory"}},
+       Unit::percent,
+       100},
+      track, axis);
   html += chart_html({{{Series::memory, "Memory", "memory"}}, Unit::bytes}, track, axis);
   html += chart_html({{{Series::power, "Power", "power"}}, Unit::watts}, track, axis);
   html += chart_html({{{Series::temperature, "Temperature", "heat"}}, Unit::celsius, 100}, track, axis);
@@ -72,16 +77,22 @@ std::string gpu_table_html(const Summary& summary) {
 }  // namespace
 
 std::string gpu_figures_html(const GpuSummary& gpu) {
-  const auto mean_tile = [](std::string_view label, const Reading<double>& mean, const Reading<double>& peak,
-                            Unit unit) {
-    return tile_html(label, mean, figure_text(mean, unit), "peak " + figure_text(peak, unit));
-  };
+  std::string html = "<dl>";
+  if (was_partly_in_use(gpu)) {
+    html += tile_html("In use", gpu.in_use_seconds, seconds_text(*gpu.in_use_seconds),
+                      "of " + seconds_text(gpu.covered_seconds));
+  }
+  for (const ShareFigure& share : share_figures(gpu)) {
+    const std::string in_use = was_partly_in_use(gpu) ? percent_cell(share.in_use) + " in use, " : "";
+    html += tile_html(format_text("{}, mean", share.label), share.mean, figure_text(share.mean, Unit::percent),
+                      in_use + "peak " + figure_text(share.peak, Unit::percent));
+  }
   const bool throttled = gpu.throttle_reasons.bits != 0;
-  return "<dl>" + mean_tile("Mean busy", gpu.mean_busy_percent, gpu.peak_busy_percent, Unit::percent) +
-         mean_tile("Mean SM active", gpu.mean_sm_active_percent, gpu.peak_sm_active_percent, Unit::percent) +
+  return html +
          tile_html("Peak memory", gpu.peak_memory_bytes, figure_text(gpu.peak_memory_bytes),
                    gpu.memory_total_bytes ? "of " + figure_text(gpu.memory_total_bytes) : "") +
-         mean_tile("Mean power", gpu.mean_power_watts, gpu.peak_power_watts, Unit::watts) +
+         tile_html("Power, mean", gpu.mean_power_watts, figure_text(gpu.mean_power_watts, Unit::watts),
+                   "peak " + figure_text(gpu.peak_power_watts, Unit::watts)) +
          tile_html("Energy", gpu.energy_joules, energy_text(gpu),
                    gpu.energy_is_estimate ? "estimated from power" : "from the counter") +
          tile_html("Throttled", gpu.throttled_seconds,
@@ -108,10 +119,12 @@ std::string report_html(const Report& report) {
   return html +
          format_text(
              "<footer><p><b>Busy</b> is the share of time in which any work ran; <b>SM active</b> is how much of the "
-             "chip had work. "
+             "chip had work. <b>Occupancy</b> is how full the SMs were of warps, <b>Tensor</b> how much the tensor "
+             "cores worked, and <b>DRAM</b> the share of the memory's bandwidth. "
+             "A GPU is <b>in use</b> from its first work to its last. "
              "Lines are means, and the shade around them reaches from the lowest sample to the highest. "
              "Hatching marks time without samples. Times are UTC. {}</p><p>gpuscope {}</p></footer></body></html>\n",
-             interval_note(summary), version());
+             html_text(closing_notes(summary)), version());
 }
 
 }  // namespace gpuscope::app::report

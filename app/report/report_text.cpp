@@ -58,8 +58,13 @@ std::string report_text(const Report& report, const Style& style) {
   }
   if (!report.processes.empty()) text += '\n' + process_table(report, style);
   if (summary.gpus.empty()) return text;
-  const std::string notes = "Charts show peaks, and are blank where there is no reading. " + interval_note(summary);
+  const std::string notes = "Charts show peaks, and are blank where there is no reading. " + closing_notes(summary);
   return text + '\n' + style.paint(Tone::faint, wrap(notes, style.columns)) + '\n';
+}
+
+std::string closing_notes(const Summary& summary) {
+  if (std::none_of(summary.gpus.begin(), summary.gpus.end(), is_worth_profiling)) return interval_note(summary);
+  return format_text("{} {}", interval_note(summary), profile_note);
 }
 
 std::vector<std::string> overview_lines(const Report& report) {

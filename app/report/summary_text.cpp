@@ -47,6 +47,47 @@ std::string interval_note(const Summary& summary) {
                      seconds_text(*summary.interval_seconds));
 }
 
+std::vector<ShareFigure> share_figures(const GpuSummary& gpu) {
+  std::vector<ShareFigure> shares{
+      {"Busy", Series::busy, gpu.mean_busy_percent, gpu.in_use_busy_percent, gpu.peak_busy_percent},
+      {"SM active", Series::sm_active, gpu.mean_sm_active_percent, gpu.in_use_sm_active_percent,
+       gpu.peak_sm_active_percent}};
+  const auto add_if_read = [&](const ShareFigure& share) {
+    if (share.peak) shares.push_back(share);
+  };
+  add_if_read({"Occupancy", Series::occupancy, gpu.mean_sm_occupancy_percent, gpu.in_use_sm_occupancy_percent,
+               gpu.peak_sm_occupancy_percent});
+  add_if_read({"Tensor", Series::tensor, gpu.mean_tensor_active_percent, gpu.in_use_tensor_active_percent,
+               gpu.peak_tensor_active_percent});
+  add_if_read({"DRAM", Series::dram, gpu.mean_dram_active_percent, gpu.in_use_dram_active_percent,
+               gpu.peak_dram_active_percent});
+  return shares;
+}
+
+std::string in_use_text(const GpuSummary& gpu) {
+  return format_text("{} of {}", seconds_text(gpu.in_use_seconds.value_or(0)), seconds_text(gpu.covered_seconds));
+}
+
+bool was_partly_in_use(const GpuSummary& gpu) {
+  return gpu.in_use_seconds.value_or(0) > 0 && *gpu.in_use_seconds < 0.9 * gpu.covered_seconds;
+}
+
+std::string cpu_text(const Summary& summary) {
+  if (!summary.cpu_seconds) return {};
+  // The system counts in ticks of 10 to 16 ms.
+  if (summary.wall_seconds < 0.2) return seconds_text(*summary.cpu_seconds);
+  return format_text("{} ({:.1f} cores)", seconds_text(*summary.cpu_seconds),
+                     *summary.cpu_seconds / summary.wall_seconds);
+}
+
+bool is_worth_profiling(const GpuSummary& gpu) {
+  const auto says_so = [](const Finding& finding) {
+    return finding.remedy.find("gpuscope profile") != std::string::npos;
+  };
+  return gpu.vendor == "nvidia" && gpu.in_use_seconds.value_or(0) > 0 &&
+         std::none_of(gpu.findings.begin(), gpu.findings.end(), says_so);
+}
+
 std::string host_prefix(const Summary& summary, const std::string& host) {
   return summary.gpus.front().host != summary.gpus.back().host ? host + ' ' : "";
 }

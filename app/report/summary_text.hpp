@@ -2,6 +2,7 @@
 
 #include <gpuscope/summary.hpp>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "report/time_axis.hpp"
@@ -20,6 +21,28 @@ std::string energy_text(const GpuSummary& gpu);
 std::string throttled_text(const GpuSummary& gpu);
 /// What the interval can miss; empty where that is not known.
 std::string interval_note(const Summary& summary);
+/// One of the figures that are a share of what the GPU could do.
+struct ShareFigure {
+  std::string_view label;
+  Series series;
+  Reading<double> mean;
+  Reading<double> in_use;
+  Reading<double> peak;
+};
+
+/// Busy and SM active, then those of the finer ones that were read.
+std::vector<ShareFigure> share_figures(const GpuSummary& gpu);
+/// "3.4 s of 15.1 s".
+std::string in_use_text(const GpuSummary& gpu);
+/// Whether it was in use for clearly less than the whole time, so that the means of the two differ.
+bool was_partly_in_use(const GpuSummary& gpu);
+/// "24.1 s (1.6 cores)"; empty where it was not measured.
+std::string cpu_text(const Summary& summary);
+/// Whether `gpuscope profile` would add something, and no finding says so yet.
+bool is_worth_profiling(const GpuSummary& gpu);
+inline constexpr std::string_view profile_note =
+    "Sampling cannot tell which kernels take the time, or whether they need to. For a CUDA program, 'gpuscope profile' "
+    "can.";
 /// "node7 " where the summary has several hosts; otherwise empty.
 std::string host_prefix(const Summary& summary, const std::string& host);
 /// "GPU 0", with its host where the summary has several.

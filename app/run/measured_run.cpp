@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "report/summary_text.hpp"
+#include "summary/findings.hpp"
 #include "summary/summary_json.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
@@ -63,6 +64,34 @@ std::vector<std::string> run_notes(const Summary& summary, const std::vector<con
   return notes;
 }
 
+/// What samples alone leave open. `status` is that of a command.
+std::vector<std::string> open_questions(const Summary& summary, platform::ExitStatus status = {}) {
+  const std::vector<const GpuSummary*> shown = gpus_worth_showing(summary);
+  const auto any = [&](auto holds) {
+    return std::any_of(shown.begin(), shown.end(), [&](const GpuSummary* gpu) { return holds(*gpu); });
+  };
+  if (summary.replay ||
+      any([](const GpuSummary& gpu) { return !gpu.findings.empty() && gpu.findings.front().can_end_job; }))
+    return {};
+  if (recording::failed_by_itself(status) && any(recording::was_used)) {
+    return {
+        "No sample shows memory nearly full, but the command may still have run out: an allocation that is refused "
+        "never shows. Its own error message tells."};
+  }
+  if (summary.samples > 2 && any(report::is_worth_profiling)) return {std::string(report::profile_note)};
+  return {};
+}
+
+std::string notes_text(const std::vector<std::string>& notes, const Style& style) {
+  std::string text;
+  for (const std::string& note : notes) text += style.paint(Tone::faint, wrap(note, style.columns)) + '\n';
+  return text;
+}
+
+std::string cpu_clause(const Summary& summary) {
+  return summary.cpu_seconds ? "; CPU " + report::cpu_text(summary) : "";
+}
+
 std::string gpus_and_notes(const Summary& summary, const report::History& history, std::string_view measured,
                            const Style& style) {
   std::string text;
@@ -81,29 +110,31 @@ std::string gpus_and_notes(const Summary& summary, const report::History& histor
   text += '\n';
   if (!unused.empty())
     text += wrap(format_text("The {} was not seen on GPU {}.", measured, join(unused, ", ")), style.columns) + '\n';
-  for (const std::string& note : run_notes(summary, shown, measured))
-    text += style.paint(Tone::faint, wrap(note, style.columns)) + '\n';
-  return text;
+  return text + notes_text(run_notes(summary, shown, measured), style);
 }
 
 }  // namespace
 
 std::string run_text(const MeasuredRun& run, const Style& style) {
-  return format_text("\n{} {}; wall time {}\n", style.paint(Tone::heading, plain_text(run.program)),
+  return format_text("\n{} {}; wall time {}{}\n", style.paint(Tone::heading, plain_text(run.program)),
                      style.paint(run.status.succeeded() ? Tone::plain : Tone::bad, run.status.text()),
-                     style.paint(Tone::heading, seconds_text(run.summary.wall_seconds))) +
-         gpus_and_notes(run.summary, run.history, "command", style);
+                     style.paint(Tone::heading, seconds_text(run.summary.wall_seconds)), cpu_clause(run.summary)) +
+         gpus_and_notes(run.summary, run.history, "command", style) +
+         notes_text(open_questions(run.summary, run.status), style);
 }
 
 std::string measurement_text(const Summary& summary, const Style& style) {
-  return format_text("Wall time {}\n", style.paint(Tone::heading, seconds_text(summary.wall_seconds))) +
-         gpus_and_notes(summary, {}, "code", style);
+  return format_text("Wall time {}{}\n", style.paint(Tone::heading, seconds_text(summary.wall_seconds)),
+                     cpu_clause(summary)) +
+         gpus_and_notes(summary, {}, "code", style) + notes_text(open_questions(summary), style);
 }
 
 Json run_json(const MeasuredRun& run) {
   Json json = recording::to_json(run.summary);
   json.set("program", plain_text(run.program)).set("exit_status", run.status.code).set("signal", run.status.signal);
-  json.set("notes", run_notes(run.summary, gpus_worth_showing(run.summary), "command"));
+  std::vector<std::string> notes = run_notes(run.summary, gpus_worth_showing(run.summary), "command");
+  for (std::string& note : open_questions(run.summary, run.status)) notes.push_back(std::move(note));
+  json.set("notes", notes);
   return json;
 }
 

@@ -32,6 +32,7 @@ MeterOptions meter_options_of(const Arguments& arguments) {
   options.system = monitor_options(arguments, options.system.metrics);
   choose_command_lines(arguments, options.system.metrics);
   options.interval = arguments.interval("--interval").value_or(options.interval);
+  options.launcher = true;
   return options;
 }
 

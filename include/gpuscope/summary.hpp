@@ -19,6 +19,8 @@ struct Finding {
   std::string kernel;   ///< The one that it is about; empty where there is none.
   /// About the most that curing it can save. Nothing where that is not known.
   std::optional<double> seconds_at_stake;
+  /// It ended the job, or may have. That ranks it above whatever only costs time.
+  bool can_end_job = false;
 };
 
 /// One GPU over a stretch of time. Means are weighted by time, and leave out gaps and unknown readings.
@@ -57,10 +59,27 @@ struct GpuSummary {
 
   /// One plain English remark where the numbers support it; otherwise empty. Its wording may change.
   std::string finding;
-  /// "idle", "few_sms", "throttled", "memory_full", "memory_bound" or "waiting". An open set.
+  /// "idle", "few_sms", "no_tensor_cores", "throttled", "memory_full", "memory_bound" or "waiting". An open set.
   std::string finding_code;
   /// All that apply, the gravest first. The two members above are those of the first.
   std::vector<Finding> findings = {};
+
+  std::string vendor = {};  ///< As Gpu::vendor.
+  Reading<double> peak_tensor_active_percent = {};
+  Reading<double> peak_dram_active_percent = {};
+  Reading<double> mean_sm_occupancy_percent = {};
+  Reading<double> peak_sm_occupancy_percent = {};
+  Reading<double> mean_fp32_active_percent = {};
+
+  /// From its first work to its last, without gaps and stray specks of load at either end. Findings judge this time.
+  Reading<double> in_use_seconds = {};
+  /// Means over that time. They are `needs_window` where it never worked.
+  Reading<double> in_use_busy_percent = {};
+  Reading<double> in_use_sm_active_percent = {};
+  Reading<double> in_use_sm_occupancy_percent = {};
+  Reading<double> in_use_tensor_active_percent = {};
+  Reading<double> in_use_fp32_active_percent = {};
+  Reading<double> in_use_dram_active_percent = {};
 };
 
 struct Summary {
@@ -72,6 +91,8 @@ struct Summary {
   bool replay = false;
   std::vector<GpuSummary> gpus;
   std::vector<Problem> problems;  ///< The first of each kind.
+  /// From a Meter only: user and system time of its process and the descendants. See MeterOptions::launcher.
+  Reading<double> cpu_seconds = {};
 };
 
 /// Summarises any number of snapshots in constant memory. Use it from one thread at a time.
@@ -103,6 +124,9 @@ struct MeterOptions {
   std::uint32_t pid = 0;
   /// Called with each snapshot, never twice at once. If it throws, sampling ends and finish() throws that.
   std::function<void(const Snapshot&)> on_sample;
+  /// The calling process only starts what is to be measured, as `gpuscope run` does, so its own CPU time is left out.
+  /// On Windows only then are descendants counted, for which the process is put into a job object.
+  bool launcher = false;
 };
 
 /// Measures from its construction to finish(), on its own thread, as `gpuscope run` does.

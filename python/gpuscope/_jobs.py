@@ -94,6 +94,15 @@ class GpuSummary(Record):
     peak_busy_percent: float | None
     mean_sm_active_percent: float | None
     peak_sm_active_percent: float | None
+    mean_sm_occupancy_percent: float | None
+    mean_tensor_active_percent: float | None
+    mean_dram_active_percent: float | None
+    in_use_seconds: float | None
+    in_use_busy_percent: float | None
+    in_use_sm_active_percent: float | None
+    in_use_sm_occupancy_percent: float | None
+    in_use_tensor_active_percent: float | None
+    in_use_dram_active_percent: float | None
     peak_memory_bytes: int | None
     own_peak_memory_bytes: int | None
     other_processes: int | None
@@ -105,6 +114,7 @@ class GpuSummary(Record):
 
 class Summary(Record):
     wall_seconds: float
+    cpu_seconds: float | None
     samples: int
     gpus: list[GpuSummary]
     problems: list[Problem]

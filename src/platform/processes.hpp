@@ -22,6 +22,12 @@ struct ProcessOrigin {
   std::string slurm_job;
 };
 
+/// User and system time. Only the difference between two readings means anything.
+struct CpuUse {
+  double own_seconds = 0;
+  double descendants_seconds = 0;  ///< Running or ended.
+};
+
 std::uint32_t own_pid();
 std::string own_user();
 std::vector<std::uint32_t> list_pids(const std::string& root);
@@ -33,6 +39,10 @@ ProcessOrigin process_origin(const std::string& root, std::uint32_t pid);
 Reading<std::vector<std::string>> process_arguments(const std::string& root, std::uint32_t pid);
 /// The files under /dev that it has open or mapped, sorted. `not_supported` on Windows.
 Reading<std::vector<std::string>> open_device_files(const std::string& root, std::uint32_t pid);
+/// Windows counts descendants only for the calling process, and only after keep_descendants_cpu_use().
+Reading<CpuUse> cpu_use(std::uint32_t pid);
+/// On Windows it puts the calling process into a job object, for good. Linux needs nothing.
+void keep_descendants_cpu_use();
 /// False inside a container, where a driver may report the host's pids.
 bool in_host_pid_namespace(const std::string& root);
 

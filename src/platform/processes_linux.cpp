@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "platform/cgroup.hpp"
@@ -29,6 +31,28 @@ Reading<std::string> process_user(const std::string& root, std::uint32_t pid) {
 void add_mapped_devices(const std::string& maps, std::vector<std::string>& files) {
   for (std::size_t at = maps.find(" /dev/"); at != std::string::npos; at = maps.find(" /dev/", at + 1)) {
     files.push_back(plain_text(maps.substr(at + 1, maps.find('\n', at) - at - 1)));
+  }
+}
+
+/// Its descendants are only those that have ended and been waited for.
+Reading<CpuUse> cpu_use_in_stat(std::uint32_t pid) {
+  constexpr std::size_t user_time_field = 11;  // Then system time, and the same two of its children.
+  const Reading<std::string> stat = read_small_file(proc_path("", pid, "stat"));
+  if (!stat) return missing_means_ended(stat.reason());
+  const std::vector<std::string_view> fields = split(trim(std::string_view(*stat).substr(stat->rfind(')') + 1)), ' ');
+  if (fields.size() < user_time_field + 4) return Reason::not_supported;
+  const auto seconds = [&](std::size_t field) {
+    return to_number(fields[user_time_field + field]).value_or(0) / static_cast<double>(::sysconf(_SC_CLK_TCK));
+  };
+  return CpuUse{seconds(0) + seconds(1), seconds(2) + seconds(3)};
+}
+
+void add_children(std::uint32_t pid, std::vector<std::uint32_t>& pids) {
+  for (const std::string& thread : list_folder(proc_path("", pid, "task")).value_or({})) {
+    const std::string children = read_small_file(proc_path("", pid, "task/" + thread + "/children")).value_or("");
+    for (const std::string_view word : split(children, ' ')) {
+      if (const auto child = to_integer<std::uint32_t>(word)) pids.push_back(*child);
+    }
   }
 }
 
@@ -94,6 +118,23 @@ Reading<std::vector<std::string>> open_device_files(const std::string& root, std
   files.erase(std::unique(files.begin(), files.end()), files.end());
   return files;
 }
+
+Reading<CpuUse> cpu_use(std::uint32_t pid) {
+  Reading<CpuUse> use = cpu_use_in_stat(pid);
+  if (!use) return use;
+  std::vector<std::uint32_t> running;
+  add_children(pid, running);
+  while (!running.empty()) {
+    const std::uint32_t descendant = running.back();
+    running.pop_back();
+    const CpuUse its = cpu_use_in_stat(descendant).value_or({});
+    use->descendants_seconds += its.own_seconds + its.descendants_seconds;
+    add_children(descendant, running);
+  }
+  return use;
+}
+
+void keep_descendants_cpu_use() {}
 
 bool in_host_pid_namespace(const std::string& root) {
   // The kernel gives its first pid namespace this fixed number. Without the link there are no namespaces.

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <map>
 #include <mutex>
@@ -103,6 +104,15 @@ Reading<std::string> user_of_process(HANDLE process) {
   return account_name(answer.owner.User.Sid);
 }
 
+/// Holds this process and all that it starts. Null until it is asked for, and invalid where the system refused.
+std::atomic<HANDLE> accounting_job{nullptr};
+
+constexpr double seconds_per_tick = 1e-7;
+
+double seconds_of_filetime(FILETIME time) {
+  return static_cast<double>((std::uint64_t{time.dwHighDateTime} << 32U) | time.dwLowDateTime) * seconds_per_tick;
+}
+
 }  // namespace
 
 std::uint32_t own_pid() { return ::GetCurrentProcessId(); }
@@ -159,6 +169,39 @@ Reading<std::vector<std::string>> process_arguments(const std::string& /*root*/,
 
 Reading<std::vector<std::string>> open_device_files(const std::string& /*root*/, std::uint32_t /*pid*/) {
   return Reason::not_supported;
+}
+
+Reading<CpuUse> cpu_use(std::uint32_t pid) {
+  const OwnedHandle process = open_to_query(pid);
+  FILETIME unused{};
+  FILETIME kernel{};
+  FILETIME user{};
+  if (!process || !::GetProcessTimes(process.get(), &unused, &unused, &kernel, &user)) {
+    return reason_for_process_error(::GetLastError());
+  }
+  const double own = seconds_of_filetime(kernel) + seconds_of_filetime(user);
+  HANDLE job = accounting_job.load();
+  if (job == nullptr || pid != own_pid()) return CpuUse{own};
+  JOBOBJECT_BASIC_ACCOUNTING_INFORMATION totals{};
+  if (!::QueryInformationJobObject(job, JobObjectBasicAccountingInformation, &totals, sizeof totals, nullptr)) {
+    return Reason::not_supported;
+  }
+  const auto ticks = static_cast<double>(totals.TotalKernelTime.QuadPart + totals.TotalUserTime.QuadPart);
+  // Wine counts a job's processes, but not their time.
+  if (ticks == 0 && totals.TotalProcesses > 1) return Reason::not_supported;
+  return CpuUse{own, ticks * seconds_per_tick - own};
+}
+
+void keep_descendants_cpu_use() {
+  if (accounting_job.load() != nullptr) return;
+  OwnedHandle job(::CreateJobObjectW(nullptr, nullptr));
+  // Otherwise a program that asks to start another outside its job would be refused.
+  JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits{};
+  limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_BREAKAWAY_OK;
+  const bool joined = job &&
+                      ::SetInformationJobObject(job.get(), JobObjectExtendedLimitInformation, &limits, sizeof limits) &&
+                      ::AssignProcessToJobObject(job.get(), ::GetCurrentProcess());
+  accounting_job.store(joined ? job.release() : INVALID_HANDLE_VALUE);
 }
 
 bool in_host_pid_namespace(const std::string& /*root*/) { return true; }

@@ -1,66 +1,226 @@
 #include "summary/findings.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <string>
+#include <utility>
 
 #include "support/format.hpp"
+#include "support/strings.hpp"
 
+// docs/run.md states these rules.
 namespace gpuscope::recording {
 namespace {
 
+/// The driver updates "busy" only a few times a second, so a shorter measurement says nothing reliable.
+constexpr double shortest_to_judge = 0.9;
+constexpr double full_memory_percent = 95;
+constexpr const char* memory_remedy =
+    "use a smaller batch or problem, or smaller types such as bf16; in training, also gradient checkpointing.";
+
 std::string rounded_percent(double percent) { return percent < 0.5 ? "under 1%" : format_text("{:.0f}%", percent); }
 
-std::string_view throttle_cause(ThrottleReasons reasons) {
-  const bool heat = (reasons.bits & (ThrottleReasons::software_thermal | ThrottleReasons::hardware_thermal)) != 0;
-  const bool power = (reasons.bits & (ThrottleReasons::power_cap | ThrottleReasons::power_brake)) != 0;
-  if (heat) return power ? "heat and the power limit" : "heat";
-  return power ? "the power limit" : "the hardware's protection";
+/// 0 where it is not known.
+double percent_of_memory(const GpuSummary& gpu, const Reading<std::uint64_t>& bytes) {
+  const auto total = static_cast<double>(gpu.memory_total_bytes.value_or(0));
+  return total > 0 ? 100 * static_cast<double>(bytes.value_or(0)) / total : 0;
 }
 
-/// The first that applies, from what wastes most of a GPU to what wastes least.
-Finding first_finding(const GpuSummary& gpu) {
-  const double busy = *gpu.mean_busy_percent;
-  const auto while_busy = [&](const Reading<double>& mean) { return std::min(100.0, 100 * *mean / busy); };
-  const bool worked = busy >= 20;
+class LoadJudge {
+ public:
+  LoadJudge(const GpuSummary& gpu, const Evidence& evidence)
+      : gpu_(gpu), evidence_(evidence), seconds_(evidence.in_use.seconds()), busy_(*gpu.in_use_busy_percent) {}
 
-  if (gpu.peak_busy_percent.value_or(busy) < 1 && gpu.peak_sm_active_percent.value_or(0) < 0.05) {
-    return {"idle", "idle at every sample"};
+  std::vector<Finding> find() {
+    judge_sms();
+    judge_precision();
+    judge_waiting();
+    judge_throttling();
+    judge_bandwidth();
+    return std::move(found_);
   }
-  if (worked && gpu.mean_sm_active_percent && while_busy(gpu.mean_sm_active_percent) < 60) {
-    return {"few_sms", format_text("busy {} of the time, but {} of the SMs were active", rounded_percent(busy),
-                                   rounded_percent(while_busy(gpu.mean_sm_active_percent)))};
+
+ private:
+  void add(std::string code, std::string message, std::string remedy, std::optional<double> seconds_at_stake) {
+    if (seconds_at_stake) seconds_at_stake = std::round(*seconds_at_stake * 1000) / 1000;
+    found_.push_back({std::move(code), std::move(message), std::move(remedy), {}, seconds_at_stake});
   }
-  if (const double share = 100 * gpu.throttled_seconds.value_or(0) / gpu.covered_seconds; share >= 10) {
-    return {"throttled", format_text("slowed down by {} for {} of the time", throttle_cause(gpu.throttle_reasons),
-                                     rounded_percent(share))};
+
+  double seconds_of(double percent) const { return seconds_ * percent / 100; }
+
+  std::string profile_shows(std::string_view what) const {
+    return gpu_.vendor == "nvidia" ? format_text(" For a CUDA program, 'gpuscope profile' shows {}.", what) : "";
   }
-  if (gpu.peak_memory_bytes && gpu.memory_total_bytes.value_or(0) > 0) {
-    const double share =
-        100 * static_cast<double>(*gpu.peak_memory_bytes) / static_cast<double>(*gpu.memory_total_bytes);
-    if (share >= 95) return {"memory_full", format_text("memory was {} full at its peak", rounded_percent(share))};
+
+  void judge_sms() {
+    if (!gpu_.in_use_sm_active_percent) return;
+    const double unused = busy_ - *gpu_.in_use_sm_active_percent;
+    if (unused < 20 || unused <= 0.4 * busy_) return;
+    add("few_sms",
+        format_text("busy {} of the time, but {} of the SMs were active", rounded_percent(busy_),
+                    rounded_percent(100 * *gpu_.in_use_sm_active_percent / busy_)),
+        "Its kernels have too few blocks to fill the GPU, or it is busy copying. Give each launch more work." +
+            profile_shows("which"),
+        seconds_of(unused));
   }
-  if (worked && gpu.mean_dram_active_percent && while_busy(gpu.mean_dram_active_percent) >= 75) {
-    return {"memory_bound", format_text("limited by memory: {} of the peak bandwidth was in use while it was busy",
-                                        rounded_percent(while_busy(gpu.mean_dram_active_percent)))};
+
+  // Samples cannot see a matrix product, only its marks: the FP32 units are kept full by few warps with large tiles,
+  // which stream from memory. Other arithmetic has many warps, or hardly touches memory, or leaves those units idle.
+  void judge_precision() {
+    const double sms = gpu_.in_use_sm_active_percent.value_or(0);
+    if (sms < 20 || !gpu_.in_use_tensor_active_percent || !gpu_.in_use_sm_occupancy_percent) return;
+    const auto of_active_sms = [&](const Reading<double>& mean) { return 100 * mean.value_or(0) / sms; };
+    const double fp32 = of_active_sms(gpu_.in_use_fp32_active_percent);
+    if (of_active_sms(gpu_.in_use_tensor_active_percent) >= 1 || fp32 < 50) return;
+    if (of_active_sms(gpu_.in_use_sm_occupancy_percent) >= 45 || of_active_sms(gpu_.in_use_dram_active_percent) < 0.5)
+      return;
+    // Tensor cores are at least four times as fast.
+    add("no_tensor_cores",
+        format_text(
+            "the tensor cores were idle while the FP32 units were {} active: slow, if this is matrix arithmetic",
+            rounded_percent(std::min(fp32, 100.0))),
+        "For a neural network or matrix products, use bf16 (torch.autocast) or turn TF32 on. Other arithmetic cannot "
+        "use tensor cores." +
+            profile_shows("which it is"),
+        0.75 * seconds_of(sms));
   }
-  if (busy < 70) return {"waiting", format_text("waiting for work: busy {} of the time", rounded_percent(busy))};
-  return {};
+
+  void judge_waiting() {
+    const double idle_seconds = seconds_of(100 - busy_);
+    const bool only_set_up_between_full_loads = idle_seconds < 2 && gpu_.peak_busy_percent.value_or(0) >= 90;
+    if (busy_ >= 70 || only_set_up_between_full_loads) return;
+    add("waiting",
+        format_text("waiting for work: busy {} of the time from its first work to its last", rounded_percent(busy_)),
+        "Sampling cannot tell slow input from many small launches, synchronisation or copies." + profile_shows("which"),
+        idle_seconds);
+  }
+
+  void judge_throttling() {
+    const double share = 100 * evidence_.in_use.mean(LoadSums::slowed).value_or(0);
+    if (share < 10) return;
+    std::vector<std::string> causes;
+    std::vector<std::string> remedies;
+    const auto blame = [&](std::uint64_t bits, std::string cause, std::string remedy) {
+      if ((evidence_.slowed_by.bits & bits) == 0) return;
+      causes.push_back(std::move(cause));
+      remedies.push_back(std::move(remedy));
+    };
+    blame(ThrottleReasons::software_thermal | ThrottleReasons::hardware_thermal, "heat",
+          "Check the fans, the airflow and the room's temperature.");
+    blame(ThrottleReasons::power_brake, "the power brake", "Check the power supply and its cables.");
+    // The driver sets this bit along with the two hardware reasons above.
+    if (causes.empty()) {
+      blame(ThrottleReasons::hardware_slowdown, "the hardware's protection", "Check the cooling and the power supply.");
+    }
+    const std::string command = format_text(": nvidia-smi -i {} -pl {:.0f}", gpu_.index, evidence_.default_limit_watts);
+    blame(ThrottleReasons::power_cap,
+          format_text("a power limit of {:.0f} W, below the default of {:.0f} W,", evidence_.limit_watts,
+                      evidence_.default_limit_watts),
+          "Unless the limit is meant, an administrator can restore it" + (gpu_.vendor == "nvidia" ? command : "."));
+    const double lost = evidence_.in_use.integral(LoadSums::lost_to_slowing);
+    add("throttled", format_text("slowed down by {} for {} of the time", join(causes, " and "), rounded_percent(share)),
+        join(remedies, " "), lost > 0 ? std::optional(lost) : std::nullopt);
+  }
+
+  void judge_bandwidth() {
+    if (busy_ < 20) return;
+    const double while_busy = std::min(100.0, 100 * gpu_.in_use_dram_active_percent.value_or(0) / busy_);
+    if (while_busy < 75) return;
+    add("memory_bound",
+        format_text("limited by memory: {} of the peak bandwidth was in use while it was busy",
+                    rounded_percent(while_busy)),
+        "Only moving fewer bytes makes it faster: smaller types, fused kernels, or more work on each byte read.",
+        std::nullopt);
+  }
+
+  const GpuSummary& gpu_;
+  const Evidence& evidence_;
+  double seconds_;
+  double busy_;
+  std::vector<Finding> found_;
+};
+
+/// Nothing where memory gives no ground for suspicion.
+std::optional<Finding> memory_after_failure(const GpuSummary& gpu) {
+  const double peak = percent_of_memory(gpu, gpu.peak_memory_bytes);
+  // The allocation that is refused never shows, so a program runs out well before its memory reads full.
+  if (peak < (was_used(gpu) ? 80 : full_memory_percent)) return std::nullopt;
+  const double before = percent_of_memory(gpu, gpu.start_memory_bytes);
+  std::string remedy = format_text("If its error says so, {}", memory_remedy);
+  if (before >= 20) {
+    remedy =
+        format_text("{} was taken before it began: 'gpuscope' shows by whom, and 'gpuscope pick' finds a free GPU.",
+                    rounded_percent(before));
+  }
+  return Finding{.code = "memory_full",
+                 .message = format_text("the command failed, and memory was {} full at its peak: it {} out of memory",
+                                        rounded_percent(peak),
+                                        peak >= full_memory_percent && was_used(gpu) ? "probably ran" : "may have run"),
+                 .remedy = std::move(remedy),
+                 .can_end_job = true};
 }
 
 }  // namespace
 
-void add_finding(GpuSummary& gpu) {
-  // The driver refreshes "busy" a few times a second, so less than about a second supports no finding.
-  if (!gpu.mean_busy_percent || gpu.covered_seconds < 0.9 || gpu.samples < 3) return;
-  if (Finding finding = first_finding(gpu); !finding.code.empty()) set_findings(gpu, {std::move(finding)});
+void add_findings(GpuSummary& gpu, const Evidence& evidence) {
+  if (gpu.covered_seconds < shortest_to_judge || gpu.samples < 3) return;
+  const bool idle = gpu.peak_busy_percent.value_or(1) < 1 && gpu.peak_sm_active_percent.value_or(0) < 0.05;
+  std::vector<Finding> findings;
+  if (idle) {
+    findings.push_back({"idle", "idle at every sample",
+                        "If a program was to use it, check that the program was built for it and chose this GPU."});
+  } else if (gpu.in_use_busy_percent && evidence.in_use.seconds() >= shortest_to_judge) {
+    findings = LoadJudge(gpu, evidence).find();
+  }
+  if (const double peak = percent_of_memory(gpu, gpu.peak_memory_bytes); peak >= full_memory_percent) {
+    findings.push_back(
+        {.code = "memory_full",
+         .message = format_text("memory was {} full at its peak", rounded_percent(peak)),
+         .remedy = format_text("Some frameworks reserve it on purpose. If yours does not, a little more will fail: {}",
+                               memory_remedy),
+         .can_end_job = !idle});
+  }
+  set_findings(gpu, std::move(findings));
 }
 
 void set_findings(GpuSummary& gpu, std::vector<Finding> findings) {
-  std::stable_sort(findings.begin(), findings.end(), [](const Finding& a, const Finding& b) {
-    return a.seconds_at_stake.value_or(0) > b.seconds_at_stake.value_or(0);
-  });
+  const auto gravity = [](const Finding& one) { return std::pair(one.can_end_job, one.seconds_at_stake.value_or(0)); };
+  std::stable_sort(findings.begin(), findings.end(),
+                   [&](const Finding& left, const Finding& right) { return gravity(left) > gravity(right); });
   gpu.findings = std::move(findings);
   gpu.finding_code = gpu.findings.empty() ? "" : gpu.findings.front().code;
   gpu.finding = gpu.findings.empty() ? "" : gpu.findings.front().message;
+}
+
+bool failed_by_itself(platform::ExitStatus status) {
+  // A shell passes a signal on as 128 and its number. An uncaught exception aborts, and an unchecked allocation faults.
+  constexpr int aborted = 128 + 6;
+  constexpr int faulted = 128 + 11;
+  constexpr int first_of_wrappers = 124;  // `timeout` and shells use those up to 127 for failures of their own.
+  constexpr auto ctrl_c_on_windows = static_cast<int>(0xC000013AU);
+  if (status.code >= first_of_wrappers && status.code < 160) return status.code == aborted || status.code == faulted;
+  return !status.succeeded() && status.code != ctrl_c_on_windows;
+}
+
+bool was_used(const GpuSummary& gpu) {
+  if (gpu.own_peak_memory_bytes) return *gpu.own_peak_memory_bytes > 0;
+  return gpu.start_memory_bytes && gpu.peak_memory_bytes.value_or(0) > *gpu.start_memory_bytes;
+}
+
+void judge_ending(Summary& summary, platform::ExitStatus status) {
+  if (summary.replay) return;
+  const bool any_used = std::any_of(summary.gpus.begin(), summary.gpus.end(), was_used);
+  for (GpuSummary& gpu : summary.gpus) {
+    std::vector<Finding> findings = std::move(gpu.findings);
+    for (Finding& finding : findings) finding.can_end_job = false;
+    // A command that was seen on no GPU may have found no room even for its context.
+    const bool suspect = failed_by_itself(status) && (was_used(gpu) || !any_used);
+    if (std::optional<Finding> memory = suspect ? memory_after_failure(gpu) : std::nullopt) {
+      std::erase_if(findings, [](const Finding& finding) { return finding.code == "memory_full"; });
+      findings.push_back(std::move(*memory));
+    }
+    set_findings(gpu, std::move(findings));
+  }
 }
 
 }  // namespace gpuscope::recording

@@ -5,10 +5,27 @@
 #include "snapshot/cadence.hpp"
 #include "summary/findings.hpp"
 #include "summary/tallies.hpp"
+#include "summary/time_in_use.hpp"
 #include "support/pimpl.hpp"
 
 namespace gpuscope {
 namespace {
+
+void set_figures_in_use(GpuSummary& gpu, const recording::LoadSums& in_use) {
+  using recording::LoadSums;
+  // The mean of the whole time knows why a figure was never read.
+  const auto mean = [&](LoadSums::Figure figure, const Reading<double>& whole) {
+    return whole ? in_use.mean(figure) : whole;
+  };
+  gpu.in_use_seconds = gpu.covered_seconds > 0 ? Reading<double>(in_use.seconds()) : Reason::needs_window;
+  if (!gpu.mean_busy_percent && !gpu.mean_sm_active_percent) gpu.in_use_seconds = gpu.mean_busy_percent.reason();
+  gpu.in_use_busy_percent = mean(LoadSums::busy, gpu.mean_busy_percent);
+  gpu.in_use_sm_active_percent = mean(LoadSums::sm_active, gpu.mean_sm_active_percent);
+  gpu.in_use_sm_occupancy_percent = mean(LoadSums::occupancy, gpu.mean_sm_occupancy_percent);
+  gpu.in_use_tensor_active_percent = mean(LoadSums::tensor, gpu.mean_tensor_active_percent);
+  gpu.in_use_fp32_active_percent = mean(LoadSums::fp32, gpu.mean_fp32_active_percent);
+  gpu.in_use_dram_active_percent = mean(LoadSums::dram, gpu.mean_dram_active_percent);
+}
 
 class GpuTally {
  public:
@@ -24,6 +41,10 @@ class GpuTally {
     sm_active_.add_rate(gpu.sm_active_percent, step);
     tensor_active_.add_rate(gpu.tensor_active_percent, step);
     dram_active_.add_rate(gpu.dram_active_percent, step);
+    occupancy_.add_rate(gpu.sm_occupancy_percent, step);
+    fp32_active_.add_rate(gpu.fp32_active_percent, step);
+    in_use_.add(gpu, step);
+    add_slowing(gpu);
     power_.add_gauge(gpu.power_watts, step);
     energy_.add(gpu.energy_joules, power_, step);
     if (const double usual = cadence_.usual_seconds(); usual > 0) usual_seconds_ = usual;
@@ -37,6 +58,11 @@ class GpuTally {
     gpu.peak_sm_active_percent = sm_active_.peak();
     gpu.mean_tensor_active_percent = tensor_active_.mean();
     gpu.mean_dram_active_percent = dram_active_.mean();
+    gpu.peak_tensor_active_percent = tensor_active_.peak();
+    gpu.peak_dram_active_percent = dram_active_.peak();
+    gpu.mean_sm_occupancy_percent = occupancy_.mean();
+    gpu.peak_sm_occupancy_percent = occupancy_.peak();
+    gpu.mean_fp32_active_percent = fp32_active_.mean();
     gpu.mean_power_watts = power_.mean();
     gpu.peak_power_watts = power_.peak();
     gpu.energy_joules = energy_.joules(power_);
@@ -44,7 +70,10 @@ class GpuTally {
     gpu.throttled_seconds = throttled_.integral();
     if (throttled_.seconds() == 0)
       gpu.throttled_seconds = throttled_.peak() ? Reason::needs_window : throttled_.peak().reason();
-    recording::add_finding(gpu);
+    recording::Evidence evidence = evidence_;
+    evidence.in_use = in_use_.sums();
+    set_figures_in_use(gpu, evidence.in_use);
+    recording::add_findings(gpu, evidence);
     return gpu;
   }
 
@@ -56,6 +85,7 @@ class GpuTally {
     totals_.state = gpu.state;
     if (totals_.id.empty()) totals_.id = gpu.id;
     if (totals_.name.empty()) totals_.name = gpu.name;
+    if (totals_.vendor.empty()) totals_.vendor = gpu.vendor;
     if (totals_.host.empty()) totals_.host = snapshot.host;
   }
 
@@ -77,10 +107,20 @@ class GpuTally {
     }
   }
 
+  void add_slowing(const Gpu& gpu) {
+    const std::uint64_t bits = recording::harmful_throttling(gpu).bits;
+    evidence_.slowed_by.bits |= bits;
+    if ((bits & ThrottleReasons::power_cap) == 0) return;
+    evidence_.limit_watts = *gpu.power_limit_watts;
+    evidence_.default_limit_watts = *gpu.default_power_limit_watts;
+  }
+
   GpuSummary totals_;
+  recording::Evidence evidence_;
+  recording::TimeInUse in_use_;
   recording::Cadence cadence_;
   Reading<double> usual_seconds_ = Reason::needs_window;
-  recording::Tally busy_, sm_active_, tensor_active_, dram_active_, power_, throttled_;
+  recording::Tally busy_, sm_active_, tensor_active_, dram_active_, occupancy_, fp32_active_, power_, throttled_;
   recording::EnergyTally energy_;
 };
 

@@ -28,6 +28,18 @@ void for_each_figure(MaybeConstGpuSummary& gpu, Visit visit) {
   visit("peak_temperature_celsius", gpu.peak_temperature_celsius);
   visit("energy_joules", gpu.energy_joules);
   visit("throttled_seconds", gpu.throttled_seconds);
+  visit("peak_tensor_active_percent", gpu.peak_tensor_active_percent);
+  visit("peak_dram_active_percent", gpu.peak_dram_active_percent);
+  visit("mean_sm_occupancy_percent", gpu.mean_sm_occupancy_percent);
+  visit("peak_sm_occupancy_percent", gpu.peak_sm_occupancy_percent);
+  visit("mean_fp32_active_percent", gpu.mean_fp32_active_percent);
+  visit("in_use_seconds", gpu.in_use_seconds);
+  visit("in_use_busy_percent", gpu.in_use_busy_percent);
+  visit("in_use_sm_active_percent", gpu.in_use_sm_active_percent);
+  visit("in_use_sm_occupancy_percent", gpu.in_use_sm_occupancy_percent);
+  visit("in_use_tensor_active_percent", gpu.in_use_tensor_active_percent);
+  visit("in_use_fp32_active_percent", gpu.in_use_fp32_active_percent);
+  visit("in_use_dram_active_percent", gpu.in_use_dram_active_percent);
 }
 
 std::string text_of(const Json& value) { return plain_text(value.as_string().value_or("")); }
@@ -49,7 +61,8 @@ Json finding_json(const Finding& finding) {
                        {"kernel", finding.kernel.empty() ? Json() : Json(finding.kernel)},
                        {"message", finding.message},
                        {"remedy", finding.remedy},
-                       {"seconds_at_stake", finding.seconds_at_stake}});
+                       {"seconds_at_stake", finding.seconds_at_stake},
+                       {"can_end_job", finding.can_end_job}});
 }
 
 GpuSummary gpu_summary_from_json(const Json& object) {
@@ -63,7 +76,8 @@ GpuSummary gpu_summary_from_json(const Json& object) {
                  .gaps = object["gaps"].as_unsigned().value_or(0),
                  .energy_is_estimate = object["energy_is_estimate"].as_bool().value_or(false),
                  .finding = text_of(object["finding"]),
-                 .finding_code = text_of(object["finding_code"])};
+                 .finding_code = text_of(object["finding_code"]),
+                 .vendor = text_of(object["vendor"])};
   for_each_figure(gpu, [&](std::string_view key, auto& reading) { read_figure(object, key, reading); });
   read_figure(object, "own_peak_memory_bytes", gpu.own_peak_memory_bytes);
   read_figure(object, "other_processes", gpu.other_processes);
@@ -71,7 +85,8 @@ GpuSummary gpu_summary_from_json(const Json& object) {
     gpu.throttle_reasons.bits |= throttle_bit_named(text_of(name));
   for (const Json& finding : object["findings"].items()) {
     gpu.findings.push_back({text_of(finding["code"]), text_of(finding["message"]), text_of(finding["remedy"]),
-                            text_of(finding["kernel"]), finding["seconds_at_stake"].as_number()});
+                            text_of(finding["kernel"]), finding["seconds_at_stake"].as_number(),
+                            finding["can_end_job"].as_bool().value_or(false)});
   }
   return gpu;
 }
@@ -82,6 +97,7 @@ Json to_json(const GpuSummary& gpu) {
   ReadingsObject object(Json::object({{"index", gpu.index},
                                       {"id", gpu.id},
                                       {"name", gpu.name},
+                                      {"vendor", gpu.vendor},
                                       {"host", gpu.host},
                                       {"state", to_string(gpu.state)},
                                       {"samples", gpu.samples},
@@ -106,6 +122,7 @@ Json to_json(const Summary& summary) {
                                       {"wall_seconds", std::round(summary.wall_seconds * 1e6) / 1e6},
                                       {"replay", summary.replay}}));
   object.put_always("interval_seconds", summary.interval_seconds);
+  object.put_reading("cpu_seconds", summary.cpu_seconds);
   object.put("gpus", json_list(summary.gpus, [](const GpuSummary& gpu) { return to_json(gpu); }));
   object.put("problems", to_json(summary.problems));
   return object.finish(true);
@@ -123,6 +140,7 @@ Summary summary_from_json(const Json& document) {
                   .wall_seconds = *wall_seconds,
                   .replay = document["replay"].as_bool().value_or(false)};
   read_figure(document, "interval_seconds", summary.interval_seconds);
+  read_figure(document, "cpu_seconds", summary.cpu_seconds);
   for (const Json& gpu : document["gpus"].items()) summary.gpus.push_back(gpu_summary_from_json(gpu));
   for (const Json& object : document["problems"].items()) {
     Problem& problem = summary.problems.emplace_back();
