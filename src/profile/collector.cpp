@@ -119,7 +119,7 @@ bool Collector::on(Process& process, const event::Goodbye& goodbye, std::string_
 }
 
 bool Collector::on(Process& /*process*/, const event::Trouble& trouble, std::string_view message) {
-  if (trouble.cause > event::Trouble::Cause::other_profiler_refused) return false;
+  if (trouble.cause > event::Trouble::Cause::other_profiler) return false;
   report_.troubles.try_emplace(trouble.cause, plain_text(message));
   return true;
 }

@@ -18,10 +18,9 @@ std::string code_of(Cause cause) {
     case Cause::cupti_too_old: return "cupti_too_old";
     case Cause::cupti_too_new: return "cupti_too_new";
     case Cause::cupti_failed: return "cupti_failed";
-    case Cause::other_profiler: return "other_profiler";
-    case Cause::other_profiler_refused: break;
+    case Cause::other_profiler: break;
   }
-  return "other_profiler_refused";
+  return "other_profiler";
 }
 
 std::string processes_text(const std::vector<std::uint32_t>& pids) {
@@ -101,9 +100,7 @@ std::vector<Problem> losses(const StreamReport& streams) {
 void judge_completeness(Profile& profile, const StreamReport& streams, bool began_with_cuda) {
   std::vector<Problem> missing = losses(streams);
   std::vector<Problem>& problems = profile.summary.problems;
-  for (const auto& [cause, message] : streams.troubles) {
-    (cause == Cause::other_profiler_refused ? problems : missing).push_back(problem(code_of(cause), message));
-  }
+  for (const auto& [cause, message] : streams.troubles) missing.push_back(problem(code_of(cause), message));
   if (profile.kernels.empty() && profile.copies.empty() && streams.troubles.empty()) {
     if (auto reason = why_nothing_was_traced(profile, streams)) {
       missing.push_back(std::move(*reason));

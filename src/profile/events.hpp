@@ -68,14 +68,7 @@ struct Goodbye {
 /// Text: the cause and the next step.
 struct Trouble {
   static constexpr Kind kind = Kind::trouble;
-  enum class Cause : std::uint32_t {
-    no_cupti,
-    cupti_too_old,
-    cupti_too_new,
-    cupti_failed,
-    other_profiler,
-    other_profiler_refused
-  } cause;
+  enum class Cause : std::uint32_t { no_cupti, cupti_too_old, cupti_too_new, cupti_failed, other_profiler } cause;
 };
 
 struct Lost {
@@ -134,7 +127,7 @@ struct Wait {
 
 struct Memory {
   static constexpr Kind kind = Kind::memory;
-  /// `unseen`: the process maps memory whose size we cannot learn.
+  /// `unseen`: its CUPTI has no records of memory.
   enum class Change : std::uint64_t { allocated, freed, context_ended, unseen } change;
   Time time;
   std::uint64_t bytes;

@@ -19,7 +19,6 @@ inline constexpr Result error_multiple_subscribers_not_supported = 39;
 enum class ActivityKind : std::uint32_t {
   memcpy = 1,
   memset = 2,
-  driver = 4,
   device = 8,
   concurrent_kernel = 10,
   memcpy2 = 22,
@@ -31,6 +30,8 @@ enum class MemoryKind : std::uint8_t { pageable = 1, device = 3, array = 4, mana
 enum class MemoryOperation : std::uint32_t { allocation = 1, release = 2 };
 enum class SynchronizationType : std::uint32_t { stream_wait_event = 2 };
 inline constexpr std::uint32_t flush_forced = 1;
+/// In the record of memory that was mapped with cuMemMap.
+inline constexpr std::uint32_t no_context = UINT32_MAX;
 
 template <std::size_t Bytes>
 using Unused = std::array<std::byte, Bytes>;
@@ -104,10 +105,6 @@ enum class DriverCall : std::uint32_t {
   cuLaunchCooperativeKernel_ptsz = 478,
   cuGraphLaunch = 514,
   cuGraphLaunch_ptsz = 515,
-  cuMemCreate = 549,
-  cuMemRelease = 550,
-  cuMemMap = 551,
-  cuMemUnmap = 552,
   cuLaunchKernelEx = 652,
   cuLaunchKernelEx_ptsz = 653,
   cuCtxSynchronize_v2 = 800,
@@ -143,27 +140,6 @@ struct LaunchKernelExParameters {
     cuda::Handle stream;
   };
   const Config* config;
-};
-
-struct MemCreateParameters {
-  struct Properties {
-    int type, handle_types, location_type, device;
-  };
-  static constexpr int on_a_device = 1;
-  const std::uint64_t* handle;
-  std::size_t bytes;
-  const Properties* properties;
-};
-
-struct MemReleaseParameters {
-  std::uint64_t handle;
-};
-
-/// cuMemUnmap has the first two.
-struct MemMapParameters {
-  cuda::DevicePointer address;
-  std::size_t bytes, offset;
-  std::uint64_t handle;
 };
 
 using Subscriber = void*;

@@ -84,9 +84,6 @@ Time ActivityBuffers::post(const cupti::Activity& record, Outbox::Batch& batch) 
     case ActivityKind::memcpy2:
     case ActivityKind::memset: return post_copy(record_as<cupti::MemcpyRecord>(record), batch);
     case ActivityKind::memory2: post_memory(record_as<cupti::MemoryRecord>(record), batch); break;
-    case ActivityKind::driver:  // The only call that we ask for is cuMemCreate.
-      batch.add_if_room(event::Memory{.change = event::Memory::Change::unseen});
-      break;
     case ActivityKind::device: {
       const auto& device = record_as<cupti::DeviceRecord>(record);
       batch.add(event::Device{device.id, device.sm_count, device.major, device.minor, device.uuid},
@@ -138,13 +135,21 @@ Time ActivityBuffers::post_copy(const cupti::MemcpyRecord& copy, Outbox::Batch& 
   return static_cast<Time>(copy.end - copy.start);
 }
 
-void ActivityBuffers::post_memory(const cupti::MemoryRecord& memory, Outbox::Batch& batch) const {
+void ActivityBuffers::post_memory(const cupti::MemoryRecord& memory, Outbox::Batch& batch) {
   using enum cupti::MemoryKind;
   using Change = event::Memory::Change;
   const auto kind = static_cast<cupti::MemoryKind>(memory.memory_kind);
   if (kind != device && kind != array && kind != managed) return;
   const Change change = memory.operation == cupti::MemoryOperation::allocation ? Change::allocated : Change::freed;
-  batch.add_if_room(event::Memory{change, time_of(memory.time), memory.bytes, memory.device, memory.context});
+  std::uint32_t owner = memory.device;
+  if (memory.context == cupti::no_context && change == Change::allocated) {
+    device_of_mapping_[memory.address] = owner;
+  } else if (memory.context == cupti::no_context) {
+    const auto mapping = device_of_mapping_.extract(memory.address);
+    if (!mapping) return;
+    owner = mapping.mapped();
+  }
+  batch.add_if_room(event::Memory{change, time_of(memory.time), memory.bytes, owner, memory.context});
 }
 
 }  // namespace gpuscope::profiling

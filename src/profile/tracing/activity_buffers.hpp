@@ -29,7 +29,7 @@ class ActivityBuffers {
   Time post(const cupti::Activity& record, Outbox::Batch& batch);
   Time post_kernel(const cupti::KernelRecord& kernel, Outbox::Batch& batch);
   Time post_copy(const cupti::MemcpyRecord& copy, Outbox::Batch& batch);
-  void post_memory(const cupti::MemoryRecord& memory, Outbox::Batch& batch) const;
+  void post_memory(const cupti::MemoryRecord& memory, Outbox::Batch& batch);
   Time time_of(std::uint64_t timestamp) const { return static_cast<Time>(timestamp) + clock_offset_; }
 
   static constexpr std::size_t smallest_buffer = 2U << 10U, largest_buffer = 256U << 10U;
@@ -40,8 +40,11 @@ class ActivityBuffers {
   std::atomic<std::size_t> next_bytes_{smallest_buffer};
   std::atomic<std::size_t> lent_bytes_{0};
   std::atomic<std::uint64_t> traffic_{0};
-  /// A wait's record names only its context. The outbox's lock guards this.
+  // The outbox's lock guards these two.
+  /// A wait's record names only its context.
   std::unordered_map<std::uint32_t, std::uint32_t> device_of_context_;
+  /// CUPTI 11 names no device when memory is unmapped.
+  std::unordered_map<std::uint64_t, std::uint32_t> device_of_mapping_;
 };
 
 }  // namespace gpuscope::profiling

@@ -21,12 +21,11 @@ bool DriverCalls::listen_to(std::initializer_list<cupti::DriverCall> calls) {
   for (const cupti::DriverCall call : calls) {
     cupti_.cuptiEnableCallback(1, subscriber_, cupti::Domain::driver_api, static_cast<std::uint32_t>(call));
   }
-  cupti_.cuptiGetLastError();
   return true;
 }
 
-bool DriverCalls::follow_memory() {
-  if (!listen_to({cuMemCreate, cuMemRelease, cuMemMap, cuMemUnmap})) return false;
+bool DriverCalls::follow_contexts() {
+  if (!listen_to({})) return false;
   cupti_.cuptiEnableCallback(1, subscriber_, cupti::Domain::resource, cupti::context_destroy_starting);
   return true;
 }
@@ -45,7 +44,7 @@ void DriverCalls::detach_at_next_call() {
 
 void DriverCalls::unsubscribe() {
   const std::lock_guard lock(subscribing_);
-  detaching_ = follows_launches_ = refusal_reported_ = false;
+  detaching_ = follows_launches_ = false;
   if (subscriber_ != nullptr) cupti_.cuptiUnsubscribe(subscriber_);
   subscriber_ = nullptr;
 }
@@ -62,12 +61,7 @@ void DriverCalls::on_callback(void* self, cupti::Domain domain, std::uint32_t id
   }
   const auto& details = *static_cast<const cupti::CallbackData*>(data);
   if (details.site != cupti::api_exit || *details.result != cuda::success) return;
-  const auto call = static_cast<cupti::DriverCall>(id);
-  if (call == cuMemCreate || call == cuMemRelease || call == cuMemMap || call == cuMemUnmap) {
-    calls.on_memory_call(call, details.parameters);
-  } else {
-    calls.on_launch_or_wait(call, details);
-  }
+  calls.on_launch_or_wait(static_cast<cupti::DriverCall>(id), details);
 } catch (...) {  // NOLINT(bugprone-empty-catch): nothing may be thrown into the driver.
 }
 
@@ -81,11 +75,6 @@ void DriverCalls::on_launch_or_wait(cupti::DriverCall call, const cupti::Callbac
   }
   std::uint32_t last = last_launch_;
   while (comes_after(data.correlation, last) && !last_launch_.compare_exchange_weak(last, data.correlation)) {
-  }
-  if (cupti_.cuptiGetLastError() != cupti::success && !refusal_reported_.exchange(true)) {
-    Outbox::Batch(outbox_).add(event::Trouble{event::Trouble::Cause::other_profiler_refused},
-                               "The program started a profiler of its own. CUPTI serves only one, so that one saw no "
-                               "GPU work. Run it without gpuscope for its figures.");
   }
 }
 
@@ -101,36 +90,6 @@ bool DriverCalls::may_be_capturing(cupti::DriverCall call, const cupti::Callback
   }
   int capturing = 0;
   return driver_.api().cuStreamIsCapturing(stream, &capturing) != cuda::success || capturing != 0;
-}
-
-void DriverCalls::on_memory_call(cupti::DriverCall call, const void* parameters) {
-  Outbox::Batch batch(outbox_);
-  if (call == cuMemCreate) {
-    const auto& made = *static_cast<const cupti::MemCreateParameters*>(parameters);
-    if (made.properties->location_type != cupti::MemCreateParameters::on_a_device) return;
-    const PhysicalMemory piece{made.bytes, static_cast<std::uint32_t>(made.properties->device)};
-    pieces_[piece_of_handle_[*made.handle] = ++pieces_made_] = piece;
-    batch.add_if_room(event::Memory{event::Memory::Change::allocated, time_now(), piece.bytes, piece.device});
-  } else if (call == cuMemRelease) {
-    const auto released = piece_of_handle_.extract(static_cast<const cupti::MemReleaseParameters*>(parameters)->handle);
-    if (released) drop_reference(released.mapped(), batch);
-  } else if (const auto& range = *static_cast<const cupti::MemMapParameters*>(parameters); call == cuMemMap) {
-    const auto piece = piece_of_handle_.find(range.handle);
-    if (piece != piece_of_handle_.end()) ++pieces_[piece_at_address_[range.address] = piece->second].references;
-  } else {
-    auto mapped = piece_at_address_.lower_bound(range.address);
-    for (; mapped != piece_at_address_.end() && mapped->first < range.address + range.bytes;
-         mapped = piece_at_address_.erase(mapped)) {
-      drop_reference(mapped->second, batch);
-    }
-  }
-}
-
-void DriverCalls::drop_reference(std::uint64_t number, Outbox::Batch& batch) {
-  PhysicalMemory& piece = pieces_[number];
-  if (--piece.references > 0) return;
-  batch.add_if_room(event::Memory{event::Memory::Change::freed, time_now(), piece.bytes, piece.device});
-  pieces_.erase(number);
 }
 
 }  // namespace gpuscope::profiling

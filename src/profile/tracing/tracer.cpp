@@ -30,14 +30,6 @@ constexpr std::array traced_kinds{cupti::ActivityKind::concurrent_kernel, cupti:
                                   cupti::ActivityKind::memcpy2,           cupti::ActivityKind::memset,
                                   cupti::ActivityKind::synchronization,   cupti::ActivityKind::memory2};
 
-/// PyTorch then takes all of its memory through cuMemCreate.
-bool uses_expandable_segments() {
-  const auto asks = [](const char* name) {
-    return platform::environment(name).value_or("").find("expandable_segments:True") != std::string::npos;
-  };
-  return asks("PYTORCH_CUDA_ALLOC_CONF") || asks("PYTORCH_ALLOC_CONF");
-}
-
 /// What needs CUDA's driver and CUPTI loaded.
 struct Attachment {
   Attachment(const cupti::Releases& usable, Outbox& outbox)
@@ -167,10 +159,9 @@ class Tracer {
       }
     }
     // A program that brings its own CUPTI may want to subscribe, so we do only when we must.
-    subscribed_ = (!cupti.was_loaded || uses_expandable_segments()) && calls.follow_memory();
-    if (!subscribed_) notice_mapped_memory(true);
+    subscribed_ = !cupti.was_loaded && calls.follow_contexts();
     phase_ = Phase::tracing;
-    if (follow_launches_ || (subscribed_ && (cupti.was_loaded || has_ranges()))) follow_launches();
+    if (follow_launches_ || (subscribed_ && has_ranges())) follow_launches();
     return true;
   }
 
@@ -210,7 +201,6 @@ class Tracer {
     phase_ = Phase::draining;
     for (const cupti::ActivityKind kind : traced_kinds) attachment_->cupti.cuptiActivityDisable(kind);
     attachment_->cupti.cuptiActivityDisable(cupti::ActivityKind::device);
-    if (!subscribed_) notice_mapped_memory(false);
   }
 
   void end(bool with_flush) {
@@ -226,11 +216,6 @@ class Tracer {
     phase_ = Phase::draining;
     end(false);
     return false;
-  }
-
-  /// Without a subscription we learn that cuMemCreate was called, though not for how much.
-  void notice_mapped_memory(bool enable) {
-    attachment_->cupti.cuptiActivityEnableDriverApi(static_cast<std::uint32_t>(cupti::DriverCall::cuMemCreate), enable);
   }
 
   void follow_launches() {

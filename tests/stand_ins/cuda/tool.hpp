@@ -39,6 +39,7 @@ struct Operation {
   gpuscope::cupti::MemcpyKind direction{};
   bool pageable = false;
   gpuscope::cupti::MemoryKind memory = gpuscope::cupti::MemoryKind::device;
+  std::uint64_t address = 0;  ///< Only of memory that is mapped.
 
   gpuscope::cupti::DriverCall call{};
   const void* parameters = nullptr;

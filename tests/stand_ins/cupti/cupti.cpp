@@ -18,7 +18,6 @@ using stand_in_cuda::loaded_driver;
 using stand_in_cuda::Operation;
 
 constexpr cupti::Result error_max_limit_reached = 12;
-thread_local cupti::Result last_error = cupti::success;
 thread_local std::uint32_t last_graph_launch = 0;
 
 /// Each device has one context.
@@ -106,13 +105,15 @@ struct Cupti final : stand_in_cuda::Tool {
 
   void add_memory(const Operation& operation) {
     using enum cupti::MemoryOperation;
+    const bool frees = operation.kind == Operation::Kind::free, mapped = operation.address != 0;
     buffers.add(ActivityKind::memory2,
-                cupti::MemoryRecord{.operation = operation.kind == Operation::Kind::allocate ? allocation : release,
+                cupti::MemoryRecord{.operation = frees ? release : allocation,
                                     .memory_kind = static_cast<std::uint32_t>(operation.memory),
+                                    .address = operation.address,
                                     .bytes = operation.amount,
                                     .time = operation.start + clock_offset,
-                                    .device = operation.device,
-                                    .context = context_of(operation)});
+                                    .device = mapped && frees ? INT32_MAX : operation.device,
+                                    .context = mapped ? cupti::no_context : context_of(operation)});
   }
 
   /// Runs `body` between the two callbacks of a driver call.
@@ -123,7 +124,6 @@ struct Cupti final : stand_in_cuda::Tool {
     if (call == DriverCall::cuGraphLaunch) last_graph_launch = data.correlation;
     call_back(cupti::Domain::driver_api, static_cast<std::uint32_t>(call), &data);
     body(data.correlation);
-    if (call == recorded_call) buffers.add(ActivityKind::driver, cupti::Activity{});
     data.site = cupti::api_exit;
     data.result = &result;
     call_back(cupti::Domain::driver_api, static_cast<std::uint32_t>(call), &data);
@@ -151,7 +151,6 @@ struct Cupti final : stand_in_cuda::Tool {
   const bool silent = loaded_driver().number("cupti_silent", 0) != 0;
   const std::uint64_t clock_offset = loaded_driver().number("cupti_clock_offset", 0);
   std::atomic<std::uint32_t> calls_made{static_cast<std::uint32_t>(loaded_driver().number("cupti_calls_made", 0))};
-  std::atomic<DriverCall> recorded_call{};
   Buffers buffers;
 
   std::mutex mutex;
@@ -165,7 +164,7 @@ Cupti& state() {
   return *only;
 }
 
-/// Obeys the description's `fail`, `hang`, `delay` and `log`, and keeps an error for cuptiGetLastError.
+/// Obeys the description's `fail`, `hang`, `delay` and `log`.
 template <class Action>
 cupti::Result answer(const char* function, Action action) {
   cupti::Result result = loaded_driver().enter(function);
@@ -176,7 +175,6 @@ cupti::Result answer(const char* function, Action action) {
       result = action();
     }
   }
-  if (result != cupti::success) last_error = result;
   return result;
 }
 
@@ -197,8 +195,6 @@ STAND_IN_EXPORT int cuptiGetResultString(cupti::Result result, const char** text
   *text = result == cupti::error_not_initialized ? "CUPTI_ERROR_NOT_INITIALIZED" : "CUPTI_ERROR_UNKNOWN";
   return cupti::success;
 }
-
-STAND_IN_EXPORT int cuptiGetLastError() { return std::exchange(last_error, cupti::success); }
 
 STAND_IN_EXPORT int cuptiGetTimestamp(std::uint64_t* nanoseconds) {
   return answer(__func__, [&] { *nanoseconds = stand_in_cuda::time_now() + state().clock_offset; });
@@ -228,13 +224,6 @@ STAND_IN_EXPORT int cuptiActivityEnable(ActivityKind kind) {
 
 STAND_IN_EXPORT int cuptiActivityEnableAndDump(ActivityKind kind) {
   return answer(__func__, [&] { enable_kind(kind, true); });
-}
-
-STAND_IN_EXPORT int cuptiActivityEnableDriverApi(std::uint32_t id, std::uint8_t enable) {
-  return answer(__func__, [&] {
-    state().recorded_call = enable != 0 ? DriverCall{id} : DriverCall{};
-    state().buffers.enable(ActivityKind::driver, enable != 0);
-  });
 }
 
 STAND_IN_EXPORT int cuptiActivityDisable(ActivityKind kind) {

@@ -84,22 +84,12 @@ Step copy_step(const Line& line) {
 
 Step memory_step(const Line& line, Kind kind) {
   const std::map<std::string, std::uint8_t> kinds{{"pinned", 2}, {"device", 3}, {"array", 4}, {"managed", 5}};
-  return timed(
-      line,
-      {.kind = kind, .amount = line.number(0), .memory = cupti::MemoryKind{kinds.at(line.cell("kind", "device"))}},
-      "0");
-}
-
-template <class Parameters>
-Step call_step(cupti::DriverCall call, Parameters parameters) {
-  return [=](Player&) { started_driver().perform({.kind = Kind::call, .call = call, .parameters = &parameters}); };
-}
-
-Step create_step(const Line& line) {
-  return [handle = line.number(0), bytes = line.number(1), location = line.has("on_host") ? 2 : 1](Player& player) {
-    const cupti::MemCreateParameters::Properties properties{1, 0, location, static_cast<int>(player.device)};
-    call_step(cupti::DriverCall::cuMemCreate, cupti::MemCreateParameters{&handle, bytes, &properties})(player);
-  };
+  return timed(line,
+               {.kind = kind,
+                .amount = line.number(0),
+                .memory = cupti::MemoryKind{kinds.at(line.cell("kind", "device"))},
+                .address = number_in(line, "mapped_at", "0")},
+               "0");
 }
 
 Step until_step(const Line& line) {
@@ -119,7 +109,7 @@ Step gpu_step(const Line& line) {
   const std::string& command = line.command;
   if (command == "init") return [](Player&) { started_driver(); };
   if (command == "kernel") return kernel_step(line);
-  if (command == "graph") return call_step(cuGraphLaunch, 0);
+  if (command == "graph") return [](Player&) { started_driver().perform({.kind = Kind::call, .call = cuGraphLaunch}); };
   if (command == "copy") return copy_step(line);
   if (command == "wait") return timed(line, {Kind::wait}, "0");
   if (command == "query") return timed(line, {Kind::query}, "0");
@@ -127,12 +117,6 @@ Step gpu_step(const Line& line) {
   if (command == "free") return memory_step(line, Kind::free);
   if (command == "reset") return timed(line, {Kind::reset}, "0");
   if (command == "lose") return timed(line, {.kind = Kind::lose, .amount = line.number(0)}, "0");
-  if (command == "create") return create_step(line);
-  if (command == "release") return call_step(cuMemRelease, cupti::MemReleaseParameters{line.number(0)});
-  if (command == "map") {
-    return call_step(cuMemMap, cupti::MemMapParameters{line.number(0), line.number(1), 0, line.number(2)});
-  }
-  if (command == "unmap") return call_step(cuMemUnmap, cupti::MemMapParameters{line.number(0), line.number(1)});
   if (command == "capture") return [on = line.has("on")](Player&) { started_driver().set_capturing(on); };
   if (command == "until") return until_step(line);
   if (command == "gap") return [gap = nanoseconds_in(line.words.at(0))](Player& player) { clock_of(player) += gap; };
