@@ -17,8 +17,8 @@ ROUND_MS = 400  # two of run's intervals
 KNOWN_LOADS = {
     "spin": (100, 0.8, {"few_sms"}),
     "half": (100, 50, {"few_sms"}),
-    "fp32": (100, 100, {"", "throttled"}),
-    "copy": (100, 100, {"memory_bound", "throttled"}),
+    "fp32": (100, 100, {""}),
+    "copy": (100, 100, {"memory_bound"}),
     "duty": (50, 50, {"waiting"}),
 }
 

@@ -85,6 +85,7 @@ class Finding(Record):
     message: str
     remedy: str
     seconds_at_stake: float | None
+    can_end_job: bool
 
 
 class GpuSummary(Record):
@@ -109,6 +110,7 @@ class GpuSummary(Record):
     energy_joules: float | None
     throttled_seconds: float | None
     finding: str
+    finding_code: str
     findings: list[Finding]
 
 

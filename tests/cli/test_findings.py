@@ -247,3 +247,20 @@ def test_cpu_time_is_that_of_the_command_and_its_descendants(gpuscope):
     assert json.loads(result.stderr)["cpu_seconds"] == pytest.approx(by_the_shell, abs=0.06)
     assert by_the_shell > 0.25
     assert "; CPU " in gpuscope.run("run", "--", "true").stderr
+
+
+def test_a_block_of_python_gets_findings_and_cpu_time(gpuscope, python):
+    gpuscope.add_process(868, "stranger")
+    gpuscope.machine(holding(78).replace("PID", "868") + " busy 100\n sm_active 0.8")
+    python("""
+        import time
+        with gpuscope.measure(0.05) as block:
+            until = time.process_time() + 0.2
+            while time.process_time() < until: pass
+            time.sleep(1)
+        (gpu,) = block.summary.gpus
+        assert [(one.code, one.can_end_job) for one in gpu.findings] == [("memory_full", True), ("few_sms", False)]
+        assert (gpu.finding_code, round(gpu.in_use_busy_percent)) == ("memory_full", 100)
+        assert 0.15 < block.summary.cpu_seconds <= time.process_time() + 0.05
+        assert all(words in str(block.summary) for words in ("; CPU ", "memory was 98% full", "of the SMs were active"))
+    """)
