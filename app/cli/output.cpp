@@ -13,6 +13,7 @@ Output::Output(const Arguments& arguments)
       style_(choose_style(arguments, is_terminal_)) {
   std::vector<std::string> inputs = arguments.texts("--replay");
   inputs.insert(inputs.end(), arguments.operands.begin(), arguments.operands.end());
+  if (const auto other = arguments.text("--against")) inputs.push_back(*other);
   for (const std::string& input : inputs) {
     if (path_ != "-" && platform::same_file(input, path_)) {
       throw std::invalid_argument("-o " + in_quotes(path_) + " would write over the input; choose another file");
@@ -25,6 +26,10 @@ void Output::write(std::string_view text) {
   file_->write(text);
 }
 
+bool wants_page(const Arguments& arguments) {
+  return arguments.has("--html") || arguments.text("--output").value_or("").ends_with(".html");
+}
+
 Style choose_style(const Arguments& arguments, bool on_terminal) {
   const std::string when = arguments.text("--color").value_or("auto");
   const bool welcome =
@@ -34,6 +39,7 @@ Style choose_style(const Arguments& arguments, bool on_terminal) {
   style.unicode = terminal::terminal_shows_unicode();
   if (const auto size = on_terminal ? terminal::terminal_size(terminal::Stream::output) : std::nullopt) {
     style.columns = static_cast<std::size_t>(size->columns);
+    style.rows = static_cast<std::size_t>(size->rows);
   }
   return style;
 }

@@ -28,6 +28,9 @@ class Output {
   std::unique_ptr<platform::OutputFile> file_;
 };
 
+/// Whether `--html` or `-o NAME.html` asks for a page.
+bool wants_page(const Arguments& arguments);
+
 /// How to draw on a terminal, or in a file, given `--color` and the environment.
 Style choose_style(const Arguments& arguments, bool on_terminal);
 

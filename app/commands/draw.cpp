@@ -4,6 +4,8 @@
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "platform/line_reader.hpp"
+#include "profile/saved/reader.hpp"
+#include "profile/views.hpp"
 #include "run/measured_run.hpp"
 #include "snapshot/snapshot_json.hpp"
 #include "status/page.hpp"
@@ -43,23 +45,23 @@ std::string draw_tune(const Json& document, const Style& style) {
   return report.found.end == TuneEnd::no_gpu ? problem_lines(document, style) : tune_text(report, style);
 }
 
+std::string draw_profile(const Json& document, const Style& style) {
+  return profile_text(profiling::profile_from_json(document), style);
+}
+
 struct DocumentKind {
   std::string_view name;
   std::string (*draw)(const Json& document, const Style& style);
 };
 
 constexpr std::array document_kinds{
-    DocumentKind{"summary", draw_summary},
-    DocumentKind{"status", draw_status},
-    DocumentKind{"info", draw_info},
-    DocumentKind{"tune", draw_tune},
+    DocumentKind{"summary", draw_summary}, DocumentKind{"status", draw_status},   DocumentKind{"info", draw_info},
+    DocumentKind{"tune", draw_tune},       DocumentKind{"profile", draw_profile},
 };
 
 Json read_document() {
   LineReader lines = LineReader::open("-");
-  std::string text;
-  while (const std::optional<std::string_view> line = lines.next()) text.append(*line).push_back('\n');
-  Json document = Json::parse(text);
+  Json document = Json::parse(lines.rest(profiling::largest_saved_profile));
   if (document["schema"].as_number() != recording::schema_version)
     throw std::invalid_argument("standard input is not a document of this gpuscope's schema");
   return document;

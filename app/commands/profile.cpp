@@ -1,17 +1,36 @@
+#include <utility>
+
 #include "cli/foreground.hpp"
 #include "embedded/injection_image.hpp"
 #include "profile/profile_json.hpp"
 #include "profile/session.hpp"
+#include "profile/showing.hpp"
+#include "profile/views.hpp"
 #include "run/measuring.hpp"
+#include "support/unicode.hpp"
 
 namespace gpuscope::app {
 namespace {
+
+void check_trace_file(const Arguments& arguments) {
+  const std::optional<std::string> path = arguments.text("--trace");
+  if (!path) return;
+  if (path->empty() || path == "-") throw std::invalid_argument("--trace needs the name of a file");
+  for (const std::string other : {"--output", "--record", "--replay"}) {
+    if (platform::same_file(*path, arguments.text(other).value_or("")))
+      throw std::invalid_argument("--trace and " + other + " name the same file");
+  }
+  if (holds_samples(*path))
+    throw std::invalid_argument("--trace would write the timeline over the recording " + in_quotes(*path));
+}
 
 int run_profile(const Arguments& arguments) {
   if (arguments.trailing_command.empty()) {
     throw std::invalid_argument("profile needs a command: gpuscope profile -- CMD...");
   }
+  const std::optional<std::size_t> top = chosen_top(arguments);
   Measuring measuring(arguments);
+  check_trace_file(arguments);
   profiling::Session session({.meter = measuring.meter_options(),
                               .delay = arguments.duration("--delay").value_or(std::chrono::milliseconds(0)),
                               .duration = arguments.duration("--duration"),
@@ -19,9 +38,21 @@ int run_profile(const Arguments& arguments) {
   measuring.run.status =
       run_trailing_command({.command = arguments.trailing_command,
                             .environment = session.inject(embedded::injection_image(), arguments.trailing_command)});
-  Profile profile;
-  return measuring.conclude([&] { profile = session.finish(); },
-                            [&](const Style&) { return profiling::to_json(profile).pretty(); });
+  profiling::ProfiledRun run{.command = profiling::ProfiledCommand{measuring.run.program, measuring.run.status}};
+  bool first_try = true;
+  const auto render = [&](const Style& style) {
+    // A page that could not be written would be no use on standard error.
+    if (!std::exchange(first_try, false) && !arguments.has("--json")) return profile_text(run, style, top);
+    const bool follows_the_command = !arguments.has("--json") && !arguments.has("--output");
+    return (follows_the_command ? "\n" : "") + profile_in_chosen_form(arguments, run, style);
+  };
+  const auto finish = [&] {
+    run.profile = session.finish();
+    for (const Problem& problem : run.profile.summary.problems) {
+      if (problem.code == "trace_not_written") measuring.note_failed_write();
+    }
+  };
+  return measuring.conclude(finish, render);
 }
 
 }  // namespace
@@ -33,10 +64,11 @@ Command profile_command() {
       .description =
           "Traces an unmodified program and its children, without root: every kernel and copy, where the GPU's time "
           "went, and findings with a next step. Streams, signals and the exit status pass through, and the command "
-          "runs even where it cannot be traced.",
+          "runs even where it cannot be traced. -o NAME.html writes a page, and 'gpuscope report' shows and compares "
+          "what --json -o FILE has saved.",
       .trailing_command = "The command to run and profile",
       .options = {{"--trace", "FILE", "Also write a timeline that Perfetto opens"},
-                  {"--top", "N", "Show this many kernels (default: as many as fit one screen)"},
+                  top_option(),
                   {"--delay", "DURATION", "Start tracing this long after the command"},
                   {"--duration", "DURATION", "Trace for this long; the command goes on at full speed"}},
       .examples = {"gpuscope profile -- python train.py", "gpuscope profile --delay 30s --duration 5s -- ./sim",

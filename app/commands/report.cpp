@@ -2,6 +2,8 @@
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
+#include "profile/saved/reader.hpp"
+#include "profile/showing.hpp"
 #include "snapshot/readings.hpp"
 #include "terminal/console.hpp"
 #include "view/csv.hpp"
@@ -33,7 +35,9 @@ report::RecordingInput recording_input(const Arguments& arguments) {
   std::vector<std::string> paths = arguments.texts("--replay");
   paths.insert(paths.end(), arguments.operands.begin(), arguments.operands.end());
   if (paths.size() + (arguments.has("--demo") ? 1 : 0) != 1) {
-    throw std::invalid_argument("report needs one FILE, as 'gpuscope record -o FILE' writes it, or --demo");
+    throw std::invalid_argument(
+        "report needs one FILE, as 'gpuscope record -o FILE' or 'gpuscope profile --json -o FILE' writes it, or "
+        "--demo");
   }
   // Rows that stream to the same terminal would run into the progress line.
   const bool rows_on_terminal =
@@ -53,11 +57,11 @@ MetricSet recorded_metrics(const Snapshot& snapshot) {
   return metrics;
 }
 
-void write_sample_rows(const Arguments& arguments, Output& output) {
+void write_sample_rows(const Arguments& arguments, const report::RecordingInput& input, Output& output) {
   BatchedRows rows(output);
   std::optional<MetricSet> columns = arguments.parsed("--metrics", MetricSet::parse);
   bool first = true;
-  report::read_recording(recording_input(arguments), [&](const Snapshot& snapshot) {
+  report::read_recording(input, [&](const Snapshot& snapshot) {
     if (snapshot.gpus.empty()) return;
     if (!columns) columns = recorded_metrics(snapshot);
     rows.add(status_csv(snapshot, *columns, first));
@@ -67,24 +71,23 @@ void write_sample_rows(const Arguments& arguments, Output& output) {
   rows.flush();
 }
 
-void write_process_rows(const Arguments& arguments, Output& output) {
+void write_process_rows(const report::RecordingInput& input, Output& output) {
   BatchedRows rows(output);
   rows.add(report::processes_csv_heading());
   report::ProcessFollower follower([&](const report::ProcessSpan& span) { rows.add(report::process_csv_row(span)); });
-  report::read_recording(recording_input(arguments), [&](const Snapshot& snapshot) { follower.add(snapshot); });
+  report::read_recording(input, [&](const Snapshot& snapshot) { follower.add(snapshot); });
   follower.finish();
   rows.flush();
 }
 
-std::string whole_report(const Arguments& arguments, const Style& style) {
+std::string whole_report(const Arguments& arguments, const report::RecordingInput& input, const Style& style) {
   report::ReportBuilder builder;
   const report::RecordingRead read =
-      report::read_recording(recording_input(arguments), [&](const Snapshot& snapshot) { builder.add(snapshot); });
+      report::read_recording(input, [&](const Snapshot& snapshot) { builder.add(snapshot); });
   const report::Report made = builder.finish(read.title, read.skipped_lines);
   if (arguments.has("--json")) return report::report_json(made).pretty();
   if (arguments.has("--csv") || arguments.has("--rows")) return report::gpus_csv(made);
-  const bool as_page = arguments.has("--html") || arguments.text("--output").value_or("").ends_with(".html");
-  return as_page ? report::report_html(made) : report::report_text(made, style);
+  return wants_page(arguments) ? report::report_html(made) : report::report_text(made, style);
 }
 
 int run_report(const Arguments& arguments) {
@@ -94,12 +97,20 @@ int run_report(const Arguments& arguments) {
   if (arguments.has("--metrics") && rows != "samples")
     throw std::invalid_argument("--metrics chooses the columns of --rows samples");
   Output output(arguments);
+  report::RecordingInput input = recording_input(arguments);
+  std::optional<LineReader> file;
+  if (input.path) input.opened = &file.emplace(LineReader::open(*input.path));
+  if (file && (arguments.has("--against") || profiling::starts_like_profile(*file))) {
+    output.write(saved_profile_report(arguments, *file, output.style()));
+    return exit_done;
+  }
+  refuse_options(arguments, {"--against", "--top"}, "is for saved profiles, and this is a recording");
   if (rows == "samples") {
-    write_sample_rows(arguments, output);
+    write_sample_rows(arguments, input, output);
   } else if (rows == "processes") {
-    write_process_rows(arguments, output);
+    write_process_rows(input, output);
   } else {
-    output.write(whole_report(arguments, output.style()));
+    output.write(whole_report(arguments, input, output.style()));
   }
   return exit_done;
 }
@@ -109,11 +120,11 @@ int run_report(const Arguments& arguments) {
 Command report_command() {
   return {
       .name = "report",
-      .summary = "Summarise a recording: text, JSON, CSV or an HTML page",
+      .summary = "Summarise a recording, or show and compare saved profiles",
       .description =
           "Means are weighted by time, gaps are shown as gaps, and charts keep the peaks. A recording of any "
-          "length is read in constant memory.",
-      .operand = {.name = "FILE", .help = "A recording; - is standard input"},
+          "length is read in constant memory. A profile that 'gpuscope profile --json' saved is shown again.",
+      .operand = {.name = "FILE", .help = "A recording or a saved profile; - is standard input"},
       .options = {{"--from", "TIME", "Start this long after the first sample (10m), or at this date and time (UTC)"},
                   {"--to", "TIME", "End there, in the same way"},
                   {"--csv", "", "Print CSV"},
@@ -123,10 +134,13 @@ Command report_command() {
                    "CSV with a row for each of: gpus (the default), processes or samples",
                    "",
                    {"gpus", "processes", "samples"}},
-                  {"--metrics", "LIST", "The columns of --rows samples (default: what the first sample has)"}},
+                  {"--metrics", "LIST", "The columns of --rows samples (default: what the first sample has)"},
+                  {"--against", "FILE", "Compare a saved profile with this earlier one"},
+                  top_option()},
       .unused_options = {"--timeout"},
       .examples = {"gpuscope report night.jsonl", "gpuscope report night.jsonl --html -o night.html",
-                   "gpuscope report night.jsonl --csv --rows samples -i 0"},
+                   "gpuscope report night.jsonl --csv --rows samples -i 0",
+                   "gpuscope report after.json --against before.json"},
       .translated = false,
       .run = run_report,
   };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "embedded/report_css.hpp"
 #include "report/summary_text.hpp"
 #include "support/format.hpp"
 #include "support/timestamps.hpp"
@@ -29,17 +30,6 @@ std::vector<Stretch> unbroken_stretches(const Track& track, Series series) {
     broken = !known;
   }
   return stretches;
-}
-
-/// The next round number whose half is round too, in binary units for bytes.
-double round_top(double value, Unit unit) {
-  if (!(value > 0) || value > 1e30) return value > 0 ? 1e30 : 1;
-  const double binary = unit == Unit::bytes ? std::pow(1024.0, std::floor(std::log2(value) / 10)) : 1;
-  const double decade = binary * std::pow(10.0, std::floor(std::log10(value / binary)));
-  for (const double step : {1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 8.0}) {
-    if (step * decade >= value) return step * decade;
-  }
-  return 10 * decade;
 }
 
 std::string line_svg(const ChartLine& line, const Track& track, const TimeAxis& axis, double top) {
@@ -103,6 +93,30 @@ std::string html_text(std::string_view text) {
     }
   }
   return html;
+}
+
+std::string page_start_html(std::string_view title, std::string_view command, std::string_view more_css) {
+  return format_text(R"(<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width,initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>{0} - gpuscope {1}</title><style>
+{2}{3}</style></head><body><header><h1>{0}</h1>
+)",
+                     html_text(title), command, embedded::report_css(), more_css);
+}
+
+std::string figure_tile_html(std::string_view label, std::string_view value, std::string_view detail) {
+  return format_text("<div><dt>{}</dt><dd>{}<small>{}</small></dd></div>", label, value, html_text(detail));
+}
+
+double round_top(double value, Unit unit) {
+  if (!(value > 0) || value > 1e30) return value > 0 ? 1e30 : 1;
+  const double binary = unit == Unit::bytes ? std::pow(1024.0, std::floor(std::log2(value) / 10)) : 1;
+  const double decade = binary * std::pow(10.0, std::floor(std::log10(value / binary)));
+  for (const double step : {1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 8.0}) {
+    if (step * decade >= value) return step * decade;
+  }
+  return 10 * decade;
 }
 
 std::string chart_html(const TimeChart& chart, const Track& track, const TimeAxis& axis) {

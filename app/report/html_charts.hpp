@@ -25,6 +25,12 @@ struct TimeChart {
 
 /// Safe as text, and inside a quoted attribute.
 std::string html_text(std::string_view text);
+/// Up to the title in the open <header>. The page has report.css and `more_css`, loads nothing and runs no script.
+std::string page_start_html(std::string_view title, std::string_view command, std::string_view more_css = {});
+/// One figure of a <dl>. `label` and `value` are HTML.
+std::string figure_tile_html(std::string_view label, std::string_view value, std::string_view detail);
+/// The next round number whose half is round too, in binary units for bytes.
+double round_top(double value, Unit unit);
 /// Empty where none of its series has a reading.
 std::string chart_html(const TimeChart& chart, const Track& track, const TimeAxis& axis);
 /// Empty where the GPU was never throttled.

@@ -114,11 +114,14 @@ RecordingRead read_recording(const RecordingInput& input, const std::function<vo
   const std::optional<std::string>& path = input.path;
   const std::uint64_t total_bytes = path && path != "-" ? platform::regular_file_size(*path).value_or(0) : 0;
   ProgressLine progress(input.progress_in_place, std::chrono::milliseconds(250));
-  recording::Reader reader(path ? LineReader::open(*path) : LineReader::over(embedded::demo_jsonl(), "the demo"),
-                           [&](const std::string& warning) {
-                             progress.clear();
-                             notify(warning);
-                           });
+  const auto open = [&] {
+    if (input.opened != nullptr) return std::move(*input.opened);
+    return path ? LineReader::open(*path) : LineReader::over(embedded::demo_jsonl(), "the demo");
+  };
+  recording::Reader reader(open(), [&](const std::string& warning) {
+    progress.clear();
+    notify(warning);
+  });
   RecordedSelection selection(input.gpus);
   RecordedRange range(input);
   while (std::optional<Snapshot> snapshot = reader.next()) {

@@ -11,6 +11,7 @@
 #include <variant>
 #include <vector>
 
+#include "platform/line_reader.hpp"
 #include "report/history.hpp"
 #include "report/process_timeline.hpp"
 #include "support/json.hpp"
@@ -72,6 +73,7 @@ struct RecordingInput {
   bool progress_in_place = false;
   std::optional<Moment> from = {};  ///< The samples to keep. Both ends belong to the range.
   std::optional<Moment> to = {};
+  LineReader* opened = nullptr;  ///< `path`, if it is open already. Reading takes it over.
 };
 
 struct RecordingRead {

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <gpuscope/version.hpp>
 
-#include "embedded/report_css.hpp"
 #include "report/html_charts.hpp"
 #include "report/report.hpp"
 #include "report/summary_text.hpp"
@@ -15,8 +14,8 @@ template <class T>
 std::string tile_html(std::string_view label, const Reading<T>& reading, const std::string& value,
                       const std::string& detail) {
   if (!reading.requested()) return {};
-  return format_text("<div><dt>{}</dt><dd>{}<small>{}</small></dd></div>", label, reading ? value : "&ndash;",
-                     reading ? html_text(detail) : std::string(missing_text(reading.reason())));
+  return reading ? figure_tile_html(label, value, detail)
+                 : figure_tile_html(label, "&ndash;", missing_text(reading.reason()));
 }
 
 std::string processes_html(const Report& report, const std::string& gpu_key, const TimeAxis& axis) {
@@ -102,13 +101,7 @@ std::string gpu_figures_html(const GpuSummary& gpu) {
 }
 
 std::string report_html(const Report& report) {
-  std::string html = format_text(R"(<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width,initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>{0} - gpuscope report</title><style>
-{1}</style></head><body><header><h1>{0}</h1>
-)",
-                                 html_text(report.title), embedded::report_css());
+  std::string html = page_start_html(report.title, "report");
   for (const std::string& line : overview_lines(report)) html += "<p>" + html_text(line) + "</p>\n";
   html += "</header>\n";
   const Summary& summary = report.summary;

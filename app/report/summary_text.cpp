@@ -15,6 +15,13 @@ std::string message_with_stake(const Finding& finding) {
   return format_text("{} (up to {} to gain)", finding.message, seconds_text(*finding.seconds_at_stake));
 }
 
+/// A remedy may end in ": gpuscope ...". That command is to be pasted, so it gets a line of its own, however long.
+std::pair<std::string_view, std::string_view> words_and_command(std::string_view remedy) {
+  const std::size_t colon = remedy.find(": gpuscope ");
+  if (colon == std::string_view::npos) return {remedy, {}};
+  return {remedy.substr(0, colon + 1), remedy.substr(colon + 2)};
+}
+
 }  // namespace
 
 std::string_view missing_text(Reason reason) {
@@ -102,7 +109,9 @@ std::string findings_text(const std::vector<Finding>& findings, const Style& sty
   std::string text;
   for (const Finding& finding : findings) {
     text += style.paint(Tone::warning, "  > " + wrap(message_with_stake(finding), width, margin)) + '\n';
-    if (!finding.remedy.empty()) text += format_text("{}{}\n", margin, wrap(finding.remedy, width, margin));
+    const auto [words, command] = words_and_command(finding.remedy);
+    if (!words.empty()) text += format_text("{}{}\n", margin, wrap(words, width, margin));
+    if (!command.empty()) text += format_text("{}{}\n", margin, style.paint(Tone::accent, command));
   }
   return text;
 }
@@ -110,8 +119,9 @@ std::string findings_text(const std::vector<Finding>& findings, const Style& sty
 std::string findings_html(const std::vector<Finding>& findings) {
   std::string html;
   for (const Finding& finding : findings) {
-    html += format_text("<p class=\"finding\">{}<span>{}</span></p>\n", html_text(message_with_stake(finding)),
-                        html_text(finding.remedy));
+    const auto [words, command] = words_and_command(finding.remedy);
+    html += format_text("<p class=\"finding\">{}<span>{}</span>{}</p>\n", html_text(message_with_stake(finding)),
+                        html_text(words), command.empty() ? "" : "<code>" + html_text(command) + "</code>");
   }
   return html;
 }

@@ -82,8 +82,10 @@ void Measuring::deliver(const std::function<std::string(const Style&)>& render) 
     }
   }
   Style style = choose_style(arguments_, terminal::is_terminal(terminal::Stream::error));
-  if (const auto size = terminal::terminal_size(terminal::Stream::error))
+  if (const auto size = terminal::terminal_size(terminal::Stream::error)) {
     style.columns = static_cast<std::size_t>(size->columns);
+    style.rows = static_cast<std::size_t>(size->rows);
+  }
   terminal::write_standard_error(render(style));
 }
 

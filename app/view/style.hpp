@@ -18,6 +18,7 @@ struct Style {
   bool color = false;
   bool unicode = true;
   std::size_t columns = 80;
+  std::size_t rows = 24;
 
   std::string paint(Tone tone, std::string_view text) const;
   /// The first where Unicode is shown, otherwise the second.

@@ -74,6 +74,22 @@ std::optional<std::string_view> LineReader::next() {
   }
 }
 
+std::string_view LineReader::peek(std::size_t bytes) {
+  while (text_.size() - start_ < bytes && refill()) {
+  }
+  return std::string_view(text_).substr(start_, bytes);
+}
+
+std::string LineReader::rest(std::size_t most_bytes) {
+  std::string text;
+  while (const std::optional<std::string_view> line = next()) {
+    if (text.size() + line->size() >= most_bytes)
+      throw std::invalid_argument(format_text("{} is longer than the limit of {} MiB", name_, most_bytes >> 20U));
+    text.append(*line).push_back('\n');
+  }
+  return text;
+}
+
 bool LineReader::refill() {
   constexpr std::size_t chunk = std::size_t{64} << 10U;
   if (at_end_) return false;

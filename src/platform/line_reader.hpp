@@ -27,6 +27,10 @@ class LineReader {
   /// The next line without its end, valid until the next call.
   /// Throws std::invalid_argument for a line past the limit, broken UTF-16, or a failed read.
   std::optional<std::string_view> next();
+  /// The next `bytes` of text, or all that is left, without taking them. Valid, and throws, as next().
+  std::string_view peek(std::size_t bytes);
+  /// All lines that are left, each with an LF. Throws as next(), and for more than `most_bytes` of them.
+  std::string rest(std::size_t most_bytes);
 
   /// Of the line last returned, from 1.
   std::uint64_t line_number() const { return line_number_; }

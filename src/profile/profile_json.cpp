@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "summary/summary_json.hpp"
+#include "support/format.hpp"
+#include "support/unicode.hpp"
 
 namespace gpuscope::profiling {
 namespace {
@@ -83,9 +85,8 @@ Json traced_keys(const GpuProfile& gpu) {
 
 /// A GPU on which nothing was traced has zeros only where nothing was missed.
 Json gpu_json(const GpuSummary& summary, const Profile& profile) {
-  const auto traced = std::find_if(profile.gpus.begin(), profile.gpus.end(),
-                                   [&](const GpuProfile& gpu) { return gpu.index == summary.index; });
-  const bool found = traced != profile.gpus.end();
+  const GpuProfile* const traced = find_traced(profile, summary.index);
+  const bool found = traced != nullptr;
   const Json keys = traced_keys(found ? *traced : GpuProfile{.peak_allocated_bytes = 0});
   Json object = recording::to_json(summary);
   object.set("traced", found);
@@ -95,9 +96,48 @@ Json gpu_json(const GpuSummary& summary, const Profile& profile) {
 
 }  // namespace
 
+const GpuProfile* find_traced(const Profile& profile, int index) {
+  const auto found =
+      std::find_if(profile.gpus.begin(), profile.gpus.end(), [&](const GpuProfile& gpu) { return gpu.index == index; });
+  return found == profile.gpus.end() ? nullptr : &*found;
+}
+
+std::vector<std::string> notes_on(const Profile& profile) {
+  std::vector<std::string> notes;
+  if (profile.summary.replay) notes.emplace_back("The sampled figures are a replay: they say nothing about this run.");
+  if (profile.duration_seconds) {
+    notes.push_back(format_text("Only the time from {:g} s to {:g} s was traced. The sampled figures cover all of it.",
+                                profile.delay_seconds, profile.delay_seconds + *profile.duration_seconds));
+  } else if (profile.delay_seconds > 0) {
+    notes.push_back(
+        format_text("The first {:g} s were not traced. The sampled figures cover them too.", profile.delay_seconds));
+  }
+  for (const GpuSummary& gpu : profile.summary.gpus) {
+    if (gpu.other_processes.value_or(0) == 0 || find_traced(profile, gpu.index) == nullptr) continue;
+    notes.push_back(format_text(
+        "GPU {} was shared: other processes can lengthen its kernels and its idle time, and count in what was sampled.",
+        gpu.index));
+  }
+  return notes;
+}
+
+Json to_json(const ProfiledRun& run) {
+  Json document = to_json(run.profile);
+  if (!run.command) return document;
+  document.set("program", plain_text(run.command->program));
+  document.set("exit_status", run.command->status.code).set("signal", run.command->status.signal);
+  std::vector<std::string> notes = notes_on(run.profile);
+  for (const Problem& problem : run.profile.summary.problems) notes.push_back(problem.message);
+  document.set("notes", notes);
+  return document;
+}
+
 Json to_json(const Profile& profile) {
-  Json document = recording::to_json(profile.summary);
-  document.set("kind", "profile").set("complete", profile.complete).set("dropped_records", profile.dropped_records);
+  // The kind comes early, so that the start of a file tells a profile from a recording.
+  const Json summary = recording::to_json(profile.summary);
+  Json document = Json::object({{"schema", summary["schema"]}, {"kind", "profile"}});
+  document.set("complete", profile.complete).set("dropped_records", profile.dropped_records);
+  for (const std::string& key : summary.keys()) document.set(key, summary[key]);
   document.set("cupti", profile.cupti.empty() ? Json() : Json(profile.cupti));
   document.set("delay_seconds", profile.delay_seconds).set("duration_seconds", profile.duration_seconds);
   document.set("gpus", json_list(profile.summary.gpus, [&](const GpuSummary& gpu) { return gpu_json(gpu, profile); }));

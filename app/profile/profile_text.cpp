@@ -1,0 +1,287 @@
+#include <algorithm>
+#include <cmath>
+
+#include "profile/views.hpp"
+#include "profile/wording.hpp"
+#include "report/summary_text.hpp"
+#include "support/format.hpp"
+#include "support/strings.hpp"
+#include "support/unicode.hpp"
+#include "view/layout.hpp"
+#include "view/values.hpp"
+#include "view/width.hpp"
+
+namespace gpuscope::app {
+namespace {
+
+std::size_t usable_columns(const Style& style) { return std::clamp<std::size_t>(style.columns, 60, 160); }
+
+/// How much of each column's time `part` took. Blank is none at all.
+std::string span_strip(const std::vector<SpanSlice>& slices, double SpanSlice::* part, std::size_t width,
+                       const Style& style) {
+  std::string strip;
+  for (std::size_t column = 0; column < width; ++column) {
+    const double from = static_cast<double>(column) / static_cast<double>(width);
+    const double to = static_cast<double>(column + 1) / static_cast<double>(width);
+    double share = 0;
+    for (const SpanSlice& slice : slices)
+      share += slice.*part * std::max(std::min(to, slice.to) - std::max(from, slice.from), 0.0) / (to - from);
+    strip += style.block(steps_filled(share, 8));
+  }
+  return strip.substr(0, strip.find_last_not_of(' ') + 1);
+}
+
+/// As many of `parts` as fit, from the first on.
+std::string joined_to_fit(const std::vector<std::string>& parts, std::string_view separator, std::size_t width) {
+  std::string text;
+  for (const std::string& part : parts) {
+    const std::string longer = text.empty() ? part : format_text("{}{}{}", text, separator, part);
+    if (display_width(longer) > width && !text.empty()) break;
+    text = longer;
+  }
+  return text;
+}
+
+std::vector<std::string> idle_remarks(const GpuProfile& gpu) {
+  std::vector<std::string> remarks;
+  if (has_notable_warm_up(gpu)) {
+    remarks.push_back(format_text("{} after the {} warm-up",
+                                  share_text(gpu.steady_idle_seconds, gpu.span_seconds - gpu.warm_up_seconds),
+                                  fine_seconds_text(gpu.warm_up_seconds)));
+  }
+  if (gpu.tracing_seconds > 0)
+    remarks.push_back(format_text("tracing added ~{}", fine_seconds_text(gpu.tracing_seconds)));
+  if (gpu.waits > 0) remarks.push_back(counted(gpu.waits, "host wait"));
+  return remarks;
+}
+
+/// The means of the whole run, as `run` has them.
+std::vector<std::string> sampled_remarks(const GpuSummary& gpu) {
+  std::vector<std::string> remarks;
+  const auto add = [&](std::string_view label, const Reading<double>& reading, Unit unit) {
+    if (reading) remarks.push_back(std::string(label) + quantity_text(*reading, unit));
+  };
+  if (gpu.throttle_reasons.bits != 0) remarks.push_back("throttled " + report::throttled_text(gpu));
+  add("busy ", gpu.mean_busy_percent, Unit::percent);
+  add("SM active ", gpu.mean_sm_active_percent, Unit::percent);
+  add("tensor ", gpu.mean_tensor_active_percent, Unit::percent);
+  add("DRAM ", gpu.mean_dram_active_percent, Unit::percent);
+  add("", gpu.mean_power_watts, Unit::watts);
+  if (gpu.energy_joules) remarks.push_back(report::energy_text(gpu));
+  add("up to ", gpu.peak_temperature_celsius, Unit::celsius);
+  return remarks;
+}
+
+std::string span_table(const Summary& summary, const GpuSummary& sampled, const GpuProfile& gpu, const Style& style) {
+  constexpr std::size_t label_width = 11, figures_width = 28;
+  const std::size_t columns = usable_columns(style);
+  const std::size_t width = std::min<std::size_t>(columns - figures_width, 84);
+  const std::vector<SpanSlice> slices = span_slices(gpu);
+  Table table({Align::left, Align::right, Align::right, Align::left});
+  const auto add_part = [&](std::string label, double seconds, std::string beside) {
+    table.add_row({std::move(label), pad(fine_seconds_text(seconds), 8, Align::right),
+                   pad(share_text(seconds, gpu.span_seconds), 5, Align::right), std::move(beside)});
+  };
+  if (!gpu.timeline.empty()) {
+    add_part("Kernels", gpu.kernel_seconds,
+             style.paint(Tone::accent, span_strip(slices, &SpanSlice::kernels, width, style)));
+    add_part("Copies", gpu.copy_seconds, style.paint(Tone::good, span_strip(slices, &SpanSlice::copies, width, style)));
+    add_part("Idle", gpu.idle_seconds, style.paint(Tone::faint, joined_to_fit(idle_remarks(gpu), "; ", width)));
+  }
+  std::vector<std::string> memory{gpu.peak_allocated_bytes ? peak_allocated_text(gpu, style) + " allocated at the peak"
+                                                           : "the peak of its allocations is unknown"};
+  if (sampled.own_peak_memory_bytes.value_or(0) > gpu.peak_allocated_bytes.value_or(0))
+    memory.push_back(bytes_text(*sampled.own_peak_memory_bytes) + " with CUDA's own");
+  table.add_row({"Memory", joined_to_fit(memory, "; ", columns - label_width)});
+  // With two samples the GPU was only seen before and after.
+  if (const std::vector<std::string> remarks = sampled_remarks(sampled); summary.samples > 2 && !remarks.empty())
+    table.add_row({"Sampled", joined_to_fit(remarks, ", ", columns - label_width)});
+  return table.render("  ");
+}
+
+/// Kernels, copies and ranges in the same columns. The names come first, and get the room that the figures leave.
+class WorkTable {
+ public:
+  explicit WorkTable(const Style& style) : style_(&style) {}
+
+  /// `cells` has a time, a share and a count, then the four of a shape or one remark.
+  void add(Tone tone, std::string name, std::vector<std::string> cells) {
+    rows_.push_back({tone, std::move(name), std::move(cells)});
+  }
+
+  std::string render() const {
+    const std::size_t columns = usable_columns(*style_);
+    const std::size_t figures = 2 + table_with(0).width();
+    const Table table = table_with(std::max(columns, figures + 12) - figures);
+    return table.render("  ");
+  }
+
+ private:
+  struct Row {
+    Tone tone;
+    std::string name;
+    std::vector<std::string> cells;
+  };
+
+  Table table_with(std::size_t name_width) const {
+    std::vector<Align> alignments(8, Align::right);
+    alignments.front() = Align::left;
+    Table table(alignments);
+    for (const Row& row : rows_) {
+      std::vector<std::string> cells{style_->paint(row.tone, fit_kernel_name(row.name, name_width, *style_))};
+      for (const std::string& cell : row.cells) cells.push_back(style_->paint(row.tone, cell));
+      table.add_row(std::move(cells));
+    }
+    return table;
+  }
+
+  const Style* style_;
+  std::vector<Row> rows_;
+};
+
+void add_kernel_rows(WorkTable& table, const std::vector<const KernelProfile*>& kernels, std::size_t top) {
+  if (kernels.empty()) return;
+  double all_seconds = 0;
+  for (const KernelProfile* kernel : kernels) all_seconds += kernel->total_seconds;
+  double rest_seconds = 0;
+  std::uint64_t rest_launches = 0;
+  for (std::size_t rank = 0; rank < kernels.size(); ++rank) {
+    const KernelProfile& kernel = *kernels[rank];
+    if (rank >= top) {
+      rest_seconds += kernel.total_seconds;
+      rest_launches += kernel.launches;
+      continue;
+    }
+    std::vector<std::string> cells{fine_seconds_text(kernel.total_seconds),
+                                   share_text(kernel.total_seconds, all_seconds), count_text(kernel.launches)};
+    if (!kernel.shapes.empty()) {
+      const LaunchShape& shape = kernel.shapes.front();
+      cells.insert(cells.end(), {format_text("{}{}", kernel.shapes.size() > 1 ? "*" : "", shape.grid.count()),
+                                 std::to_string(shape.block.count()), occupancy_text(shape), waves_text(shape)});
+    }
+    cells.resize(7, "-");
+    table.add(Tone::plain, kernel.short_name, std::move(cells));
+  }
+  if (kernels.size() <= top) return;
+  table.add(Tone::faint, counted(kernels.size() - top, "more kernel"),
+            {fine_seconds_text(rest_seconds), share_text(rest_seconds, all_seconds), count_text(rest_launches),
+             "--top N shows more"});
+}
+
+void add_copy_rows(WorkTable& table, const Profile& profile, int gpu) {
+  for (const CopyProfile& copy : profile.copies) {
+    if (copy.gpu != gpu) continue;
+    const std::string rate = copy_rate_text(copy);
+    table.add(Tone::plain, copy_kind_text(copy),
+              {fine_seconds_text(copy.total_seconds), "copy", count_text(copy.count),
+               bytes_text(copy.bytes) + (rate.empty() ? "" : " at " + rate)});
+  }
+}
+
+void add_range_rows(WorkTable& table, const std::vector<RangeProfile>& ranges, std::size_t top) {
+  for (std::size_t rank = 0; rank < std::min(top, ranges.size()); ++rank) {
+    const RangeProfile& range = ranges[rank];
+    table.add(Tone::plain, range.name,
+              {fine_seconds_text(range.wall_seconds), "range", count_text(range.count),
+               range.kernel_seconds ? fine_seconds_text(*range.kernel_seconds) + " of kernels" : ""});
+  }
+  if (ranges.size() > top) table.add(Tone::faint, counted(ranges.size() - top, "more range"), {""});
+}
+
+class ProfileText {
+ public:
+  ProfileText(const profiling::ProfiledRun& run, const Style& style, std::optional<std::size_t> top)
+      : run_(run), profile_(run.profile), style_(style), top_(top) {}
+
+  std::string draw(std::size_t kernels) const {
+    const std::size_t ranges = top_.value_or(std::max<std::size_t>(kernels / 2, 2));
+    std::string text = heading();
+    std::vector<std::string> unused;
+    for (const GpuSummary& gpu : profile_.summary.gpus) {
+      if (const GpuProfile* const traced = profiling::find_traced(profile_, gpu.index)) {
+        text += '\n' + traced_gpu(gpu, *traced, kernels, ranges);
+      } else if (is_worth_showing_untraced(profile_, gpu)) {
+        text += '\n' + report::gpu_figures(profile_.summary, gpu, {}, report::TimeAxis({}), style_) +
+                report::findings_text(gpu.findings, style_);
+      } else if (!profile_.gpus.empty()) {
+        unused.push_back(std::to_string(gpu.index));
+      }
+    }
+    if (profile_.gpus.size() != 1 && !profile_.ranges.empty()) {
+      WorkTable table(style_);
+      table.add(Tone::faint, "NVTX range", {"Time", "", "Count", ""});
+      add_range_rows(table, profile_.ranges, ranges);
+      text += '\n' + table.render();
+    }
+    const std::string notes = closing_lines(unused);
+    return notes.empty() ? text : text + '\n' + notes;
+  }
+
+ private:
+  std::string heading() const {
+    const std::string wall = style_.paint(Tone::heading, seconds_text(profile_.summary.wall_seconds));
+    if (!run_.command) return format_text("Wall time {}\n", wall);
+    const platform::ExitStatus status = run_.command->status;
+    return format_text("{} {}; wall time {}\n", style_.paint(Tone::heading, plain_text(run_.command->program)),
+                       style_.paint(status.succeeded() ? Tone::plain : Tone::bad, status.text()), wall);
+  }
+
+  std::string traced_gpu(const GpuSummary& sampled, const GpuProfile& gpu, std::size_t top, std::size_t ranges) const {
+    std::string text = style_.paint(Tone::heading, report::gpu_label(profile_.summary, sampled) + "  " + sampled.name);
+    text += gpu.timeline.empty() ? "  no kernel and no copy"
+                                 : format_text("  {} from first work to last",
+                                               style_.paint(Tone::heading, fine_seconds_text(gpu.span_seconds)));
+    if (sampled.state != State::ok)
+      text += "  " + style_.paint(Tone::bad, format_text("{} at the end", state_text(sampled.state)));
+    text += '\n' + span_table(profile_.summary, sampled, gpu, style_);
+
+    const std::vector<const KernelProfile*> kernels = kernels_on(profile_, gpu.index);
+    const bool with_ranges = profile_.gpus.size() == 1 && !profile_.ranges.empty();
+    const bool with_copies = std::any_of(profile_.copies.begin(), profile_.copies.end(),
+                                         [&](const CopyProfile& copy) { return copy.gpu == gpu.index; });
+    if (!kernels.empty() || with_copies || with_ranges) {
+      WorkTable table(style_);
+      if (kernels.empty()) {
+        table.add(Tone::faint, "", {"Time", "", "Count", pad("", 22), "", "", ""});
+      } else {
+        table.add(Tone::faint, "Kernel", {"Time", "Share", "Count", "Grid", "Block", "Occ.", "Waves"});
+      }
+      add_kernel_rows(table, kernels, top);
+      add_copy_rows(table, profile_, gpu.index);
+      if (with_ranges) add_range_rows(table, profile_.ranges, ranges);
+      text += '\n' + table.render();
+    }
+    return sampled.findings.empty() ? text : text + '\n' + report::findings_text(sampled.findings, style_);
+  }
+
+  std::string closing_lines(const std::vector<std::string>& unused) const {
+    std::string text;
+    const auto add = [&](Tone tone, const std::string& line) {
+      text += style_.paint(tone, wrap(plain_text(line), usable_columns(style_))) + '\n';
+    };
+    const bool no_findings = std::all_of(profile_.summary.gpus.begin(), profile_.summary.gpus.end(),
+                                         [](const GpuSummary& gpu) { return gpu.findings.empty(); });
+    if (no_findings && profile_.complete && !profile_.kernels.empty()) add(Tone::good, "No findings.");
+    if (!unused.empty()) add(Tone::faint, format_text("Nothing was traced on GPU {}.", join(unused, ", ")));
+    for (const std::string& note : profiling::notes_on(profile_)) add(Tone::faint, note);
+    if (!profile_.complete) add(Tone::bad, "This profile is not complete.");
+    for (const Problem& problem : profile_.summary.problems) add(Tone::plain, problem.message);
+    return text;
+  }
+
+  const profiling::ProfiledRun& run_;
+  const Profile& profile_;
+  const Style& style_;
+  std::optional<std::size_t> top_;
+};
+
+}  // namespace
+
+std::string profile_text(const profiling::ProfiledRun& run, const Style& style, std::optional<std::size_t> top) {
+  const ProfileText text(run, style, top);
+  // No screen holds several GPUs, so each gets the rows that it would have alone.
+  const std::size_t rows = std::max(style.rows, 24 * run.profile.gpus.size());
+  return fitted_to_screen(top, rows, [&](std::size_t kernels) { return text.draw(kernels); });
+}
+
+}  // namespace gpuscope::app

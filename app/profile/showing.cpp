@@ -1,0 +1,57 @@
+#include "profile/showing.hpp"
+
+#include <algorithm>
+
+#include "cli/output.hpp"
+#include "profile/saved/reader.hpp"
+#include "profile/views.hpp"
+#include "support/format.hpp"
+
+namespace gpuscope::app {
+namespace {
+
+profiling::ProfiledRun read_chosen_gpus(const Arguments& arguments, LineReader& file) {
+  profiling::ProfiledRun run = profiling::read_profile(file);
+  profiling::keep_gpus(run.profile, arguments.list("--id"));
+  return run;
+}
+
+}  // namespace
+
+Option top_option() { return {"--top", "N", "Show this many kernels (default: as many as fit one screen)"}; }
+
+std::optional<std::size_t> chosen_top(const Arguments& arguments) {
+  const std::optional<std::uint64_t> top = arguments.count("--top");
+  if (top == 0U) throw std::invalid_argument("--top: it must be at least 1");
+  return top;
+}
+
+void refuse_options(const Arguments& arguments, std::initializer_list<std::string_view> options, std::string_view why) {
+  for (const std::string_view option : options) {
+    if (arguments.has(option)) throw std::invalid_argument(format_text("{} {}", option, why));
+  }
+}
+
+std::string profile_in_chosen_form(const Arguments& arguments, const profiling::ProfiledRun& run, const Style& style) {
+  const std::optional<std::size_t> top = chosen_top(arguments);
+  if (arguments.has("--json")) return profiling::to_json(run).pretty();
+  return wants_page(arguments) ? profile_html(run, top) : profile_text(run, style, top);
+}
+
+std::string saved_profile_report(const Arguments& arguments, LineReader& file, const Style& style) {
+  refuse_options(arguments, {"--csv", "--rows", "--from", "--to"}, "is for recordings: a profile holds no samples");
+  const std::optional<std::string> against = arguments.text("--against");
+  if (!against) return profile_in_chosen_form(arguments, read_chosen_gpus(arguments, file), style);
+
+  const std::optional<std::size_t> top = chosen_top(arguments);
+  if (wants_page(arguments) && !arguments.has("--json"))
+    throw std::invalid_argument("--against gives text or --json, and no page");
+  LineReader earlier_file = LineReader::open(*against);
+  if (against == "-" && earlier_file.name() == file.name())
+    throw std::invalid_argument("only one of the two profiles can come from standard input");
+  const profiling::ProfiledRun later = read_chosen_gpus(arguments, file);
+  const profiling::Comparison comparison = profiling::compare(read_chosen_gpus(arguments, earlier_file), later);
+  return arguments.has("--json") ? profiling::to_json(comparison).pretty() : comparison_text(comparison, style, top);
+}
+
+}  // namespace gpuscope::app

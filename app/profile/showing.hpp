@@ -1,0 +1,27 @@
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "cli/arguments.hpp"
+#include "cli/command.hpp"
+#include "platform/line_reader.hpp"
+#include "profile/profile_json.hpp"
+#include "view/style.hpp"
+
+// What `profile` and `report` make of their options where a profile is to be shown.
+namespace gpuscope::app {
+
+Option top_option();
+std::optional<std::size_t> chosen_top(const Arguments& arguments);
+/// Throws std::invalid_argument for the first of `options` that was given, with `why` after its name.
+void refuse_options(const Arguments& arguments, std::initializer_list<std::string_view> options, std::string_view why);
+
+/// JSON, a page or text.
+std::string profile_in_chosen_form(const Arguments& arguments, const profiling::ProfiledRun& run, const Style& style);
+/// The profile in `file`, or its comparison with that of `--against`.
+std::string saved_profile_report(const Arguments& arguments, LineReader& file, const Style& style);
+
+}  // namespace gpuscope::app

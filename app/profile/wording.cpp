@@ -1,0 +1,145 @@
+#include "profile/wording.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "support/format.hpp"
+#include "support/unicode.hpp"
+#include "view/values.hpp"
+#include "view/width.hpp"
+
+namespace gpuscope::app {
+namespace {
+
+double within_0_and_1(double share) { return std::fmin(std::fmax(share, 0), 1); }
+
+}  // namespace
+
+std::string fine_seconds_text(double seconds) {
+  if (seconds >= 0.9995) return seconds_text(std::max(seconds, 1.0));
+  if (seconds >= 0.9995e-3) return format_text("{:.3g} ms", seconds * 1e3);
+  if (seconds >= 0.9995e-6) return format_text("{:.3g} us", seconds * 1e6);
+  return seconds >= 0.5e-9 ? format_text("{:.0f} ns", seconds * 1e9) : "0";
+}
+
+std::string count_text(std::uint64_t count) {
+  const std::string text = counted(count, "");
+  return count == 0 ? "0" : text.substr(0, text.find(' '));
+}
+
+std::string share_text(double part, double whole) {
+  if (!(whole > 0)) return "-";
+  const double percent = 100 * within_0_and_1(part / whole);
+  if (percent > 0 && percent < 0.05) return "<0.1%";
+  if (percent >= 99.5 && percent < 100 - 1e-9) return format_text("{:.1f}%", std::min(percent, 99.9));
+  return percent_text(percent);
+}
+
+std::string sizes_text(const Dim3& sizes, const Style& style) {
+  std::string text = std::to_string(sizes.x);
+  if (sizes.y != 1 || sizes.z != 1) text += format_text("{}{}", style.glyph("×", "x"), sizes.y);
+  if (sizes.z != 1) text += format_text("{}{}", style.glyph("×", "x"), sizes.z);
+  return text;
+}
+
+std::string occupancy_text(const LaunchShape& shape) {
+  return shape.occupancy_percent ? format_text("{:.0f}%", *shape.occupancy_percent) : "-";
+}
+
+std::string waves_text(const LaunchShape& shape) {
+  if (!shape.waves) return "-";
+  const double waves = *shape.waves;
+  if (waves > 0 && waves < 0.005) return "<0.01";
+  return format_text("{:.{}f}", waves, waves < 9.995 ? 2 : (waves < 99.95 ? 1 : 0));
+}
+
+std::string copy_kind_text(const CopyProfile& copy) {
+  std::string text = copy.direction == "peer" ? "between GPUs" : copy.direction;
+  std::replace(text.begin(), text.end(), '_', ' ');
+  if (copy.pageable) return text + ", pageable";
+  return copy.direction.find("host") == std::string::npos ? text : text + ", pinned";
+}
+
+std::string copy_rate_text(const CopyProfile& copy) {
+  if (!(copy.total_seconds > 0)) return {};
+  const double rate = static_cast<double>(copy.bytes) / copy.total_seconds;
+  if (rate >= 0.9995e12) return format_text("{:.3g} TB/s", rate / 1e12);
+  return rate >= 0.9995e9 ? format_text("{:.3g} GB/s", rate / 1e9) : format_text("{:.3g} MB/s", rate / 1e6);
+}
+
+std::string peak_allocated_text(const GpuProfile& gpu, const Style& style) {
+  if (!gpu.peak_allocated_bytes) return "unknown";
+  return std::string(gpu.peak_allocated_is_lower_bound ? style.at_least() : "") + bytes_text(*gpu.peak_allocated_bytes);
+}
+
+bool has_notable_warm_up(const GpuProfile& gpu) {
+  return gpu.warm_up_seconds > 0 && gpu.warm_up_seconds >= 0.02 * gpu.span_seconds;
+}
+
+std::string fit_kernel_name(std::string_view name, std::size_t width, const Style& style) {
+  constexpr std::size_t least_kept = 7;
+  const std::size_t bracket = name.find('<');
+  if (bracket == std::string_view::npos) return style.fit(name, width);
+  const std::string_view arguments = name.substr(bracket);
+  const std::size_t room = width - std::min(width, display_width(arguments));
+  return style.fit(style.fit(name.substr(0, bracket), std::max({room, least_kept, width / 3})) + std::string(arguments),
+                   width);
+}
+
+std::vector<const KernelProfile*> kernels_on(const Profile& profile, int gpu) {
+  std::vector<const KernelProfile*> kernels;
+  for (const KernelProfile& kernel : profile.kernels) {
+    if (kernel.gpu == gpu) kernels.push_back(&kernel);
+  }
+  return kernels;
+}
+
+bool is_worth_showing_untraced(const Profile& profile, const GpuSummary& gpu) {
+  if (gpu.state != State::ok && gpu.state != State::asleep) return true;
+  if (gpu.own_peak_memory_bytes) return *gpu.own_peak_memory_bytes > 0;
+  return profile.gpus.empty() && !profile.complete && gpu.peak_busy_percent.value_or(0) >= 1;
+}
+
+std::vector<SpanSlice> span_slices(const GpuProfile& gpu) {
+  std::vector<SpanSlice> slices;
+  if (!(gpu.span_seconds > 0)) return slices;
+  // The first and the last slice reach past the span.
+  const auto edge = [&](std::size_t index) {
+    const double seconds =
+        gpu.timeline_start_seconds - gpu.start_seconds + gpu.slice_seconds * static_cast<double>(index);
+    return within_0_and_1(seconds / gpu.span_seconds);
+  };
+  for (std::size_t index = 0; index < gpu.timeline.size(); ++index) {
+    const double seconds = (edge(index + 1) - edge(index)) * gpu.span_seconds;
+    if (!(seconds > 0)) continue;
+    const double kernels = within_0_and_1(gpu.timeline[index].kernel_seconds / seconds);
+    const double copies = std::min(within_0_and_1(gpu.timeline[index].copy_seconds / seconds), 1 - kernels);
+    slices.push_back({edge(index), edge(index + 1), kernels, copies});
+  }
+  return slices;
+}
+
+std::string fitted_to_screen(std::optional<std::size_t> top, std::size_t rows,
+                             const std::function<std::string(std::size_t)>& draw) {
+  constexpr std::size_t fewest = 3, most = 20;
+  if (top) return draw(*top);
+  // One line is the prompt's, and one parts the text from the command's own output.
+  const auto fits = [&](const std::string& text) {
+    return static_cast<std::size_t>(std::count(text.begin(), text.end(), '\n')) + 2 <= std::max<std::size_t>(rows, 24);
+  };
+  std::string text = draw(fewest);
+  if (!fits(text)) {
+    text.erase(
+        std::unique(text.begin(), text.end(), [](char left, char right) { return left == '\n' && right == '\n'; }),
+        text.end());
+    return text;
+  }
+  for (std::size_t shown = fewest + 1; shown <= most; ++shown) {
+    std::string longer = draw(shown);
+    if (!fits(longer) || longer == text) break;
+    text = std::move(longer);
+  }
+  return text;
+}
+
+}  // namespace gpuscope::app

@@ -1,0 +1,268 @@
+#include "profile/saved/reader.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <set>
+#include <stdexcept>
+
+#include "snapshot/snapshot_json.hpp"
+#include "summary/summary_json.hpp"
+#include "support/format.hpp"
+#include "support/strings.hpp"
+#include "support/unicode.hpp"
+
+namespace gpuscope::profiling {
+namespace {
+
+constexpr std::size_t most_saved_gpus = 1024;
+
+/// A value and its place in the document. Asking for the wrong type throws, naming the place.
+class Field {
+ public:
+  Field(const Json& value, std::string place) : value_(&value), place_(std::move(place)) {}
+
+  Field operator[](std::string_view key) const {
+    return {(*value_)[key], format_text("{}{}{}", place_, place_.empty() ? "" : ".", key)};
+  }
+  bool is_null() const { return value_->is_null(); }
+
+  [[noreturn]] void refuse(std::string_view what) const {
+    throw std::invalid_argument(format_text("the profile is damaged: {} {}", place_, what));
+  }
+
+  std::string text() const { return plain_text(required(value_->as_string(), "text")); }
+  bool flag() const { return required(value_->as_bool(), "true or false"); }
+  std::uint64_t count() const { return required(value_->as_unsigned(), "a whole number of 0 or more"); }
+
+  double number() const {
+    const double value = required(value_->as_number(), "a number");
+    if (std::abs(value) > 1e20) refuse("is out of range");
+    return value;
+  }
+
+  double amount() const {
+    if (number() < 0) refuse("is negative");
+    return number();
+  }
+  std::optional<double> amount_if_known() const { return is_null() ? std::nullopt : std::optional(amount()); }
+
+  int integer() const {
+    const double value = number();
+    if (value != std::floor(value) || value < std::numeric_limits<int>::min() ||
+        value > std::numeric_limits<int>::max())
+      refuse("is out of range");
+    return static_cast<int>(value);
+  }
+
+  template <class Read>
+  auto list(Read read) const {
+    if (value_->type() != Json::Type::array) refuse(is_null() ? "is missing" : "is not a list");
+    std::vector<decltype(read(*this))> items;
+    items.reserve(value_->items().size());
+    for (const Json& item : value_->items())
+      items.push_back(read(Field(item, format_text("{}[{}]", place_, items.size()))));
+    return items;
+  }
+
+ private:
+  template <class T>
+  T required(std::optional<T> value, std::string_view type) const {
+    if (!value) refuse(is_null() ? "is missing" : format_text("is not {}", type));
+    return *value;
+  }
+
+  const Json* value_;
+  std::string place_;
+};
+
+Dim3 read_sizes(const Field& field) {
+  const std::vector<std::uint64_t> sizes = field.list([](const Field& size) { return size.count(); });
+  if (sizes.size() != 3) field.refuse("does not have three sizes");
+  return {sizes[0], sizes[1], sizes[2]};
+}
+
+LaunchShape read_shape(const Field& shape) {
+  return {.block = read_sizes(shape["block_dimensions"]),
+          .grid = read_sizes(shape["grid_dimensions"]),
+          .registers = shape["registers"].count(),
+          .static_shared_bytes = shape["static_shared_bytes"].count(),
+          .dynamic_shared_bytes = shape["dynamic_shared_bytes"].count(),
+          .launches = shape["launches"].count(),
+          .total_seconds = shape["total_seconds"].amount(),
+          .occupancy_percent = shape["occupancy_percent"].amount_if_known(),
+          .waves = shape["waves"].amount_if_known()};
+}
+
+int read_gpu_index(const Field& index, const Profile& profile) {
+  if (find_traced(profile, index.integer()) == nullptr) index.refuse("names no GPU that was traced");
+  return index.integer();
+}
+
+KernelProfile read_kernel(const Field& kernel, const Profile& profile) {
+  return {.name = kernel["name"].text(),
+          .short_name = kernel["short_name"].text(),
+          .symbol = kernel["symbol"].text(),
+          .gpu = read_gpu_index(kernel["gpu"], profile),
+          .launches = kernel["launches"].count(),
+          .total_seconds = kernel["total_seconds"].amount(),
+          .shortest_seconds = kernel["shortest_seconds"].amount(),
+          .longest_seconds = kernel["longest_seconds"].amount(),
+          .share_percent = kernel["share_percent"].amount(),
+          .shapes = kernel["shapes"].list(read_shape),
+          .other_shapes_launches = kernel["other_shapes"]["launches"].count(),
+          .other_shapes_seconds = kernel["other_shapes"]["total_seconds"].amount()};
+}
+
+CopyProfile read_copy(const Field& copy, const Profile& profile) {
+  return {.gpu = read_gpu_index(copy["gpu"], profile),
+          .direction = copy["direction"].text(),
+          .pageable = copy["pageable"].flag(),
+          .count = copy["count"].count(),
+          .bytes = copy["bytes"].count(),
+          .total_seconds = copy["total_seconds"].amount()};
+}
+
+RangeProfile read_range(const Field& range) {
+  return {.name = range["name"].text(),
+          .count = range["count"].count(),
+          .wall_seconds = range["wall_seconds"].number(),
+          .kernel_seconds = range["kernel_seconds"].amount_if_known()};
+}
+
+void read_timeline(const Field& timeline, GpuProfile& gpu) {
+  const auto amount = [](const Field& seconds) { return seconds.amount(); };
+  const std::vector<double> kernels = timeline["kernel_seconds"].list(amount);
+  const std::vector<double> copies = timeline["copy_seconds"].list(amount);
+  if (kernels.size() != copies.size()) timeline.refuse("has lists of different lengths");
+  gpu.timeline_start_seconds = timeline["start_seconds"].number();
+  gpu.slice_seconds = timeline["slice_seconds"].amount();
+  for (std::size_t slice = 0; slice < kernels.size(); ++slice) gpu.timeline.push_back({kernels[slice], copies[slice]});
+}
+
+std::optional<GpuProfile> read_traced_gpu(const Field& object) {
+  const int index = object["index"].integer();
+  if (index < 0) object["index"].refuse("is negative");
+  if (!object["traced"].flag()) return std::nullopt;
+  GpuProfile gpu{.index = index,
+                 .span_seconds = object["span_seconds"].amount(),
+                 .kernel_seconds = object["kernel_seconds"].amount(),
+                 .copy_seconds = object["copy_seconds"].amount(),
+                 .idle_seconds = object["idle_seconds"].amount(),
+                 .warm_up_seconds = object["warm_up_seconds"].amount(),
+                 .steady_idle_seconds = object["steady_idle_seconds"].amount(),
+                 .tracing_seconds = object["tracing_seconds"].amount(),
+                 .launches = object["launches"].count(),
+                 .waits = object["waits"].count(),
+                 .memsets = object["memsets"].count(),
+                 .peak_allocated_is_lower_bound = object["peak_allocated_is_lower_bound"].flag()};
+  if (const Field peak = object["peak_allocated_bytes"]; !peak.is_null()) gpu.peak_allocated_bytes = peak.count();
+  if (object["timeline"].is_null()) return gpu;
+  gpu.start_seconds = object["start_seconds"].number();
+  read_timeline(object["timeline"], gpu);
+  return gpu;
+}
+
+void require_profile(const Json& document) {
+  const std::optional<double> schema = document["schema"].as_number();
+  if (schema > recording::schema_version) {
+    throw std::invalid_argument(format_text("schema {} is newer than this gpuscope reads ({}); update gpuscope",
+                                            *schema, recording::schema_version));
+  }
+  const std::optional<std::string_view> kind = document["kind"].as_string();
+  if (kind != "profile") {
+    const std::string other = kind                                ? "a document of kind " + in_quotes(*kind)
+                              : document.contains("wall_seconds") ? "a summary of samples"
+                              : document.contains("traceEvents")  ? "a timeline for Perfetto"
+                                                                  : "some other JSON";
+    throw std::invalid_argument("not a profile, but " + other + ". 'gpuscope profile --json -o FILE' saves one");
+  }
+  if (schema != recording::schema_version) Field(document, "")["schema"].refuse("is missing or wrong");
+  if (document["gpus"].items().size() > most_saved_gpus)
+    throw std::invalid_argument(format_text("more GPUs than the limit of {}", most_saved_gpus));
+}
+
+/// What follows `"key":` in JSON text. Inside a string the quotes would be escaped.
+std::optional<std::string_view> after_key(std::string_view text, std::string_view quoted_key) {
+  for (std::size_t at = text.find(quoted_key); at != std::string_view::npos; at = text.find(quoted_key, at + 1)) {
+    const std::string_view rest = trim(text.substr(at + quoted_key.size()));
+    if (rest.starts_with(':')) return trim(rest.substr(1));
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+ProfiledRun profile_from_json(const Json& document) {
+  require_profile(document);
+  const Field root(document, "");
+  root["start"].text();
+  root["end"].text();
+  root["wall_seconds"].amount();
+  ProfiledRun run{{.summary = recording::summary_from_json(document),
+                   .complete = root["complete"].flag(),
+                   .dropped_records = root["dropped_records"].count(),
+                   .cupti = root["cupti"].is_null() ? "" : root["cupti"].text(),
+                   .delay_seconds = root["delay_seconds"].amount(),
+                   .duration_seconds = root["duration_seconds"].amount_if_known()}};
+  Profile& profile = run.profile;
+  for (std::optional<GpuProfile>& gpu : root["gpus"].list(read_traced_gpu)) {
+    if (gpu) profile.gpus.push_back(std::move(*gpu));
+  }
+  std::set<int> indices;
+  for (const GpuSummary& gpu : profile.summary.gpus) {
+    if (!indices.insert(gpu.index).second) root["gpus"].refuse(format_text("has GPU {} twice", gpu.index));
+  }
+  profile.kernels = root["kernels"].list([&](const Field& kernel) { return read_kernel(kernel, profile); });
+  profile.copies = root["copies"].list([&](const Field& copy) { return read_copy(copy, profile); });
+  profile.ranges = root["ranges"].list(read_range);
+  if (document.contains("program"))
+    run.command = {root["program"].text(), {root["exit_status"].integer(), root["signal"].integer()}};
+  return run;
+}
+
+ProfiledRun read_profile(LineReader& lines) {
+  if (!starts_like_profile(lines) && after_key(lines.peek(4096), R"("run_id")"))
+    throw std::invalid_argument(lines.name() + ": not a profile, but a recording. Only profiles can be compared");
+  const std::string text = lines.rest(largest_saved_profile);
+  try {
+    if (trim(text).empty()) throw std::invalid_argument("it is empty");
+    if (!trim(text).starts_with('{') && after_key(text, R"("dropped_records")")) {
+      throw std::invalid_argument(
+          "other text comes before the profile. 'gpuscope profile --json -o FILE' keeps the command's output apart");
+    }
+    return profile_from_json(Json::parse(text));
+  } catch (const std::invalid_argument& error) {
+    throw std::invalid_argument(format_text("{}: {}{}", lines.name(), error.what(), lines.encoding_advice()));
+  }
+}
+
+bool starts_like_profile(LineReader& lines) {
+  std::string_view start = lines.peek(std::size_t{64} << 10U);
+  // A recording may have anything appended to it.
+  start = start.substr(0, std::min(start.find("}\n{"), start.find("}\r\n{")));
+  // With its keys sorted, a profile's kind comes late.
+  return after_key(start, R"("kind")").value_or("").starts_with("\"profile") ||
+         after_key(start, R"("dropped_records")");
+}
+
+void keep_gpus(Profile& profile, const std::vector<std::string>& selectors) {
+  if (selectors.empty()) return;
+  std::vector<GpuSummary>& gpus = profile.summary.gpus;
+  std::set<int> kept;
+  for (const std::string& selector : selectors) {
+    const std::optional<int> index = to_integer<int>(selector);
+    const auto matches = [&](const GpuSummary& gpu) {
+      return index ? gpu.index == *index : ascii_lower(gpu.id).starts_with(ascii_lower(selector));
+    };
+    if (std::count_if(gpus.begin(), gpus.end(), matches) != 1)
+      throw std::invalid_argument("-i: no single GPU in the profile matches " + in_quotes(selector));
+    kept.insert(std::find_if(gpus.begin(), gpus.end(), matches)->index);
+  }
+  std::erase_if(gpus, [&](const GpuSummary& gpu) { return !kept.contains(gpu.index); });
+  std::erase_if(profile.gpus, [&](const GpuProfile& gpu) { return !kept.contains(gpu.index); });
+  std::erase_if(profile.kernels, [&](const KernelProfile& kernel) { return !kept.contains(kernel.gpu); });
+  std::erase_if(profile.copies, [&](const CopyProfile& copy) { return !kept.contains(copy.gpu); });
+}
+
+}  // namespace gpuscope::profiling
