@@ -1,0 +1,21 @@
+#include "fuzz/targets.hpp"
+#include "profile/saved/reader.hpp"
+#include "profile/views.hpp"
+
+void fuzz_saved_profile(std::string_view input) {
+  using namespace gpuscope;
+  LineReader lines = LineReader::over(input, "input");
+  const profiling::ProfiledRun run = profiling::read_profile(lines);
+  fuzz_require(app::profile_text(run, {}).find('\x1b') == std::string::npos, "no escape reaches the terminal");
+  fuzz_require(app::profile_html(run).find("<script") == std::string::npos, "no markup reaches the page");
+
+  const std::string saved = profiling::to_json(run).compact();
+  LineReader again = LineReader::over(saved, "our own file");
+  fuzz_require(profiling::starts_like_profile(again), "a saved profile is told from a recording");
+
+  const profiling::Comparison comparison = profiling::compare(run, run);
+  for (const profiling::KernelChange& kernel : comparison.kernels)
+    fuzz_require(kernel.status() == "both" && kernel.added_seconds() == 0, "a profile does not differ from itself");
+  fuzz_require(app::comparison_text(comparison, {}).find('\x1b') == std::string::npos,
+               "no escape reaches the terminal from a comparison");
+}
