@@ -17,7 +17,7 @@ void check_trace_file(const Arguments& arguments) {
   if (!path) return;
   if (path->empty() || path == "-") throw std::invalid_argument("--trace needs the name of a file");
   for (const std::string other : {"--output", "--record", "--replay"}) {
-    if (platform::same_file(*path, arguments.text(other).value_or("")))
+    if (path == arguments.text(other) || platform::same_file(*path, arguments.text(other).value_or("")))
       throw std::invalid_argument("--trace and " + other + " name the same file");
   }
   if (holds_samples(*path))

@@ -12,9 +12,9 @@ def save(gpuscope, name, script, status=0):
 
 
 def after_first_line(text):
-    """Without what depends on the wall time."""
+    """Without what depends on the clock. The strips do, since their slices start at round times."""
     lines = text.strip().splitlines()[1:]
-    return [line for line in lines if not line.startswith(("  Sampled", "  step"))]
+    return [line.rstrip(" ▁▂▃▄▅▆▇█") for line in lines if not line.startswith(("  Sampled", "  step"))]
 
 
 @pytest.mark.parametrize("script", [LOOP, SMALL_GRID, ["init"], ["allocate 4096"], ["kernel blur", "lose 5"], []])
@@ -118,7 +118,7 @@ def test_a_comparison_as_text(gpuscope, old_and_new):
     assert row(text, "Span")[:2] == ["31 ms", "7.75 ms"]
     assert row(text, "transport") == ["30 ms", "7.5 ms", "-22.5 ms", "÷4.0", "10"]
     assert row(text, "setup") == ["500 us", "-", "-500 us", "gone", "1"]
-    assert row(text, "sum") == ["100 us", "200 us", "+100 us", "×2.0", "1→2"]  # noqa: RUF001
+    assert row(text, "sum") == ["100 us", "200 us", "+100 us", "×2.0", "1→2"]
     assert "Cured: transport runs a grid of 32" in text
     assert len(text.splitlines()) < 24
     assert "> New: transport runs" in gpuscope.run("report", "old.json", "--against", "new.json").stdout

@@ -69,7 +69,7 @@ def test_the_text_says_where_the_span_went(gpuscope):
     assert "99.9 ms from first work to last" in text
     assert row(text, "Kernels")[:2] == ["80 ms", "80%"]
     assert row(text, "Copies")[:2] == ["10 ms", "10%"]
-    assert row(text, "Idle")[:2] == ["9.9 ms", "10%"]
+    assert row(text, "Idle")[:2] == ["9.9 ms", "9.9%"]
     assert "tracing added ~198 us" in text
     assert row(text, "Memory") == ["3 MiB allocated at the peak"]
     assert row(text, "blur") == ["60 ms", "75%", "100", "1056", "256", "100%", "1.00"]
