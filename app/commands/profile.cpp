@@ -1,12 +1,15 @@
 #include <utility>
 
 #include "cli/foreground.hpp"
+#include "embedded/demo_profile_json.hpp"
 #include "embedded/injection_image.hpp"
 #include "profile/profile_json.hpp"
+#include "profile/saved/reader.hpp"
 #include "profile/session.hpp"
 #include "profile/showing.hpp"
 #include "profile/views.hpp"
 #include "run/measuring.hpp"
+#include "summary/findings.hpp"
 #include "support/unicode.hpp"
 
 namespace gpuscope::app {
@@ -24,9 +27,21 @@ void check_trace_file(const Arguments& arguments) {
     throw std::invalid_argument("--trace would write the timeline over the recording " + in_quotes(*path));
 }
 
+int show_demo_profile(const Arguments& arguments) {
+  if (!arguments.trailing_command.empty())
+    throw std::invalid_argument("--demo shows a saved profile, and runs no command");
+  refuse_options(arguments, {"--trace", "--delay", "--duration", "--record", "--interval", "--metrics", "--replay"},
+                 "needs a command to profile, and --demo runs none");
+  Output output(arguments);
+  LineReader demo = LineReader::over(embedded::demo_profile_json(), "the demo");
+  output.write(saved_profile_report(arguments, demo, output.style()));
+  return exit_done;
+}
+
 int run_profile(const Arguments& arguments) {
+  if (arguments.has("--demo")) return show_demo_profile(arguments);
   if (arguments.trailing_command.empty()) {
-    throw std::invalid_argument("profile needs a command: gpuscope profile -- CMD...");
+    throw std::invalid_argument("profile needs a command: gpuscope profile -- CMD... (or --demo)");
   }
   const std::optional<std::size_t> top = chosen_top(arguments);
   Measuring measuring(arguments);
@@ -48,6 +63,7 @@ int run_profile(const Arguments& arguments) {
   };
   const auto finish = [&] {
     run.profile = session.finish();
+    recording::judge_ending(run.profile.summary, run.command->status);
     for (const Problem& problem : run.profile.summary.problems) {
       if (problem.code == "trace_not_written") measuring.note_failed_write();
     }
@@ -70,7 +86,8 @@ Command profile_command() {
       .options = {{"--trace", "FILE", "Also write a timeline that Perfetto opens"},
                   top_option(),
                   {"--delay", "DURATION", "Start tracing this long after the command"},
-                  {"--duration", "DURATION", "Trace for this long; the command goes on at full speed"}},
+                  {"--duration", "DURATION", "Trace for this long; the command goes on at full speed"},
+                  {"--demo", "", "Show a real profile from an H100, and run nothing"}},
       .examples = {"gpuscope profile -- python train.py", "gpuscope profile --delay 30s --duration 5s -- ./sim",
                    "gpuscope profile --json -o before.json --trace timeline.json -- ./sim"},
       .translated = false,

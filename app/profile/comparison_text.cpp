@@ -67,8 +67,16 @@ std::string gpu_changes(const profiling::GpuChange& gpu, const Style& style) {
 
   Table table({Align::left, Align::right, Align::right, Align::right, Align::right});
   table.add_row(faint_cells({"", pad("Old", 9, Align::right), pad("New", 9, Align::right), "Change", ""}, style));
-  for (const auto& [label, change] : {std::pair("Span", gpu.span_seconds), std::pair("Kernels", gpu.kernel_seconds),
-                                      std::pair("Copies", gpu.copy_seconds), std::pair("Idle", gpu.idle_seconds)}) {
+  std::vector<std::pair<std::string, Change>> parts{{"Span", gpu.span_seconds},
+                                                    {"Kernels", gpu.kernel_seconds},
+                                                    {"Copies", gpu.copy_seconds},
+                                                    {"Idle", gpu.idle_seconds}};
+  const auto warmed_up = [&](std::optional<double> Change::* side) {
+    return is_notable_warm_up((gpu.warm_up_seconds.*side).value_or(0), (gpu.span_seconds.*side).value_or(0));
+  };
+  if (warmed_up(&Change::before) || warmed_up(&Change::after))
+    parts.insert(parts.end(), {{"Steady span", gpu.steady_seconds}, {"Steady idle", gpu.steady_idle_seconds}});
+  for (const auto& [label, change] : parts) {
     const bool matters = std::abs(change.difference().value_or(0)) >= 0.01 * gpu.span_seconds.before.value_or(0);
     table.add_row(
         change_cells(label, change, fine_seconds_text, matters ? tone_of_change(change) : Tone::plain, style));
@@ -87,6 +95,9 @@ Table kernel_changes(const std::vector<profiling::KernelChange>& kernels, std::s
                      const Style& style) {
   Table table({Align::left, Align::right, Align::right, Align::right, Align::right, Align::right});
   table.add_row(faint_cells({style.fit("Kernel", name_width), "Old", "New", "Change", "", "Count"}, style));
+  std::vector<std::string> names(std::min(top, kernels.size()));
+  for (std::size_t rank = 0; rank < names.size(); ++rank) names[rank] = kernels[rank].short_name;
+  names = fit_kernel_names(names, name_width, style);
   Change rest{0, 0};
   for (std::size_t rank = 0; rank < kernels.size(); ++rank) {
     const profiling::KernelChange& kernel = kernels[rank];
@@ -96,8 +107,7 @@ Table kernel_changes(const std::vector<profiling::KernelChange>& kernels, std::s
       continue;
     }
     const Tone tone = tone_of_change(time);
-    std::vector<std::string> cells =
-        change_cells(fit_kernel_name(kernel.short_name, name_width, style), time, fine_seconds_text, tone, style);
+    std::vector<std::string> cells = change_cells(names[rank], time, fine_seconds_text, tone, style);
     if (kernel.status() != "both") {
       cells[3] = style.paint(tone, signed_text(kernel.added_seconds(), fine_seconds_text));
       cells[4] = style.paint(tone, kernel.status());

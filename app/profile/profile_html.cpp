@@ -19,22 +19,18 @@ using report::figure_tile_html;
 using report::html_text;
 
 std::string span_tiles_html(const GpuSummary& sampled, const GpuProfile& gpu) {
-  const auto part = [&](std::string_view label, double seconds, std::string_view more) {
-    return figure_tile_html(label, html_text(share_text(seconds, gpu.span_seconds)),
-                            format_text("{}{}", fine_seconds_text(seconds), more));
-  };
   std::string html = "<dl>";
   if (!gpu.timeline.empty()) {
-    html += figure_tile_html("Span", fine_seconds_text(gpu.span_seconds), "first work to last");
-    html += part("Kernels", gpu.kernel_seconds, ", " + counted(gpu.launches, "launch", "launches"));
-    html += part("Copies", gpu.copy_seconds, gpu.memsets > 0 ? ", with " + counted(gpu.memsets, "memset") : "");
-    html += part("Idle", gpu.idle_seconds,
-                 gpu.tracing_seconds > 0 ? ", ~" + fine_seconds_text(gpu.tracing_seconds) + " from tracing" : "");
-  }
-  if (has_notable_warm_up(gpu)) {
-    html += figure_tile_html("Idle after the warm-up",
-                             html_text(share_text(gpu.steady_idle_seconds, gpu.span_seconds - gpu.warm_up_seconds)),
-                             "which took " + fine_seconds_text(gpu.warm_up_seconds));
+    const bool with_steady = is_notable_warm_up(gpu.warm_up_seconds, gpu.span_seconds);
+    html += figure_tile_html(
+        "Span", fine_seconds_text(gpu.span_seconds),
+        with_steady ? fine_seconds_text(gpu.warm_up_seconds) + " of it warm-up" : "first work to last");
+    for (const SpanPart& part : span_parts(gpu)) {
+      html += figure_tile_html(part.label, fine_seconds_text(part.seconds),
+                               part.share + (with_steady ? "; " + part.steady_share + " after the warm-up" : ""));
+    }
+    html += figure_tile_html("Launches", count_text(gpu.launches),
+                             gpu.tracing_seconds > 0 ? "tracing added ~" + fine_seconds_text(gpu.tracing_seconds) : "");
   }
   return html +
          figure_tile_html("Peak allocated", peak_allocated_text(gpu, {}),
@@ -59,7 +55,7 @@ std::string timeline_html(const GpuProfile& gpu) {
     times += format_text(R"(<span style="left:{:.2f}%">{}</span>)", 100 * position, fine_seconds_text(tick * step));
   }
   std::string warm_up;
-  if (has_notable_warm_up(gpu)) {
+  if (is_notable_warm_up(gpu.warm_up_seconds, gpu.span_seconds)) {
     const double share = std::min(gpu.warm_up_seconds / gpu.span_seconds, 1.0);
     warm_up = format_text(R"(<div class="gap" style="left:0;width:{:.2f}%" title="Warm-up">{}</div>)", 100 * share,
                           share > 0.07 ? "<span>warm-up</span>" : "");
@@ -90,6 +86,13 @@ std::string shape_cells_html(const LaunchShape& shape) {
                      occupancy_text(shape), html_text(waves_text(shape)));
 }
 
+/// A line may break before the template arguments.
+std::string breakable_name_html(std::string_view name) {
+  std::string html = html_text(abridged(name, 120));
+  const std::size_t bracket = html.find("&lt;");
+  return bracket == 0 || bracket == std::string::npos ? html : html.insert(bracket, "<wbr>");
+}
+
 /// A row for the kernel, and with several shapes one for each, which show while its name is open.
 std::string kernel_rows_html(const KernelProfile& kernel, double all_seconds) {
   const auto figures = [&](double seconds, std::uint64_t launches) {
@@ -99,7 +102,7 @@ std::string kernel_rows_html(const KernelProfile& kernel, double all_seconds) {
   const bool has_several = kernel.shapes.size() > 1;
   std::string html = format_text(
       R"(<tbody><tr><td class="name"><details><summary>{}{}</summary><code>{}</code><small>{} to {} a launch</small></details>{}{})",
-      html_text(abridged(kernel.short_name, 90)),
+      breakable_name_html(kernel.short_name),
       has_several ? format_text(" <small>{} shapes</small>", kernel.shapes.size()) : "", html_text(kernel.name),
       fine_seconds_text(kernel.shortest_seconds), fine_seconds_text(kernel.longest_seconds),
       figures(kernel.total_seconds, kernel.launches),
@@ -192,7 +195,8 @@ std::string profile_html(const profiling::ProfiledRun& run, std::optional<std::s
                                              embedded::profile_css());
   html += format_text("<p>Started {} UTC{}; wall time {}</p>\n", utc_text(profile.summary.start),
                       run.command ? ", and " + html_text(run.command->status.text()) : "",
-                      seconds_text(profile.summary.wall_seconds));
+                      seconds_text(profile.summary.wall_seconds) +
+                          (profile.summary.cpu_seconds ? "; CPU " + report::cpu_text(profile.summary) : ""));
   for (const std::string& note : profiling::notes_on(profile)) html += "<p>" + html_text(note) + "</p>\n";
   html += "</header>\n";
   std::string problems;

@@ -44,59 +44,81 @@ std::string joined_to_fit(const std::vector<std::string>& parts, std::string_vie
 
 std::vector<std::string> idle_remarks(const GpuProfile& gpu) {
   std::vector<std::string> remarks;
-  if (has_notable_warm_up(gpu)) {
-    remarks.push_back(format_text("{} after the {} warm-up",
-                                  share_text(gpu.steady_idle_seconds, gpu.span_seconds - gpu.warm_up_seconds),
-                                  fine_seconds_text(gpu.warm_up_seconds)));
-  }
   if (gpu.tracing_seconds > 0)
     remarks.push_back(format_text("tracing added ~{}", fine_seconds_text(gpu.tracing_seconds)));
   if (gpu.waits > 0) remarks.push_back(counted(gpu.waits, "host wait"));
   return remarks;
 }
 
-/// The means of the whole run, as `run` has them.
+/// The means that `run` has. Where they differ, those of the time in use say more.
 std::vector<std::string> sampled_remarks(const GpuSummary& gpu) {
+  const bool in_use = report::was_partly_in_use(gpu);
   std::vector<std::string> remarks;
   const auto add = [&](std::string_view label, const Reading<double>& reading, Unit unit) {
     if (reading) remarks.push_back(std::string(label) + quantity_text(*reading, unit));
   };
-  if (gpu.throttle_reasons.bits != 0) remarks.push_back("throttled " + report::throttled_text(gpu));
-  add("busy ", gpu.mean_busy_percent, Unit::percent);
-  add("SM active ", gpu.mean_sm_active_percent, Unit::percent);
-  add("tensor ", gpu.mean_tensor_active_percent, Unit::percent);
-  add("DRAM ", gpu.mean_dram_active_percent, Unit::percent);
-  add("", gpu.mean_power_watts, Unit::watts);
+  add("busy ", in_use ? gpu.in_use_busy_percent : gpu.mean_busy_percent, Unit::percent);
+  add("SM active ", in_use ? gpu.in_use_sm_active_percent : gpu.mean_sm_active_percent, Unit::percent);
+  add("tensor ", in_use ? gpu.in_use_tensor_active_percent : gpu.mean_tensor_active_percent, Unit::percent);
+  add("DRAM ", in_use ? gpu.in_use_dram_active_percent : gpu.mean_dram_active_percent, Unit::percent);
+  if (in_use && !remarks.empty()) remarks.front().insert(0, "in use: ");
   if (gpu.energy_joules) remarks.push_back(report::energy_text(gpu));
-  add("up to ", gpu.peak_temperature_celsius, Unit::celsius);
+  add("peak ", gpu.peak_power_watts, Unit::watts);
+  add("", gpu.peak_temperature_celsius, Unit::celsius);
+  if (gpu.throttle_reasons.bits != 0) remarks.push_back("throttled " + report::throttled_text(gpu));
   return remarks;
 }
 
-std::string span_table(const Summary& summary, const GpuSummary& sampled, const GpuProfile& gpu, const Style& style) {
-  constexpr std::size_t label_width = 11, figures_width = 28;
-  const std::size_t columns = usable_columns(style);
-  const std::size_t width = std::min<std::size_t>(columns - figures_width, 84);
+/// A line over the strips that reaches as far as the warm-up.
+std::string warm_up_ruler(const GpuProfile& gpu, std::size_t width, const Style& style) {
+  const auto length =
+      static_cast<std::size_t>(steps_filled(gpu.warm_up_seconds / gpu.span_seconds, static_cast<int>(width)));
+  const std::string label = format_text(" warm-up, {} ", fine_seconds_text(gpu.warm_up_seconds));
+  const std::string_view line = style.glyph("─", "-"), end = style.glyph("┤", "|");
+  const std::size_t before_end = std::max<std::size_t>(length, 1) - 1;
+  if (before_end < label.size() + 2) return repeat(line, before_end).append(end) + label.substr(0, label.size() - 1);
+  const std::size_t lines = before_end - label.size();
+  return repeat(line, lines / 2) + label + repeat(line, lines - lines / 2).append(end);
+}
+
+std::string span_rows(const GpuProfile& gpu, const Style& style) {
+  const bool with_steady = is_notable_warm_up(gpu.warm_up_seconds, gpu.span_seconds);
+  const std::size_t width = std::min<std::size_t>(usable_columns(style) - (with_steady ? 36 : 28), 84);
   const std::vector<SpanSlice> slices = span_slices(gpu);
-  Table table({Align::left, Align::right, Align::right, Align::left});
-  const auto add_part = [&](std::string label, double seconds, std::string beside) {
-    table.add_row({std::move(label), pad(fine_seconds_text(seconds), 8, Align::right),
-                   pad(share_text(seconds, gpu.span_seconds), 5, Align::right), std::move(beside)});
-  };
-  if (!gpu.timeline.empty()) {
-    add_part("Kernels", gpu.kernel_seconds,
-             style.paint(Tone::accent, span_strip(slices, &SpanSlice::kernels, width, style)));
-    add_part("Copies", gpu.copy_seconds, style.paint(Tone::good, span_strip(slices, &SpanSlice::copies, width, style)));
-    add_part("Idle", gpu.idle_seconds, style.paint(Tone::faint, joined_to_fit(idle_remarks(gpu), "; ", width)));
+  const std::array beside{style.paint(Tone::accent, span_strip(slices, &SpanSlice::kernels, width, style)),
+                          style.paint(Tone::good, span_strip(slices, &SpanSlice::copies, width, style)),
+                          style.paint(Tone::faint, joined_to_fit(idle_remarks(gpu), "; ", width))};
+  std::vector<Align> alignments(with_steady ? 5 : 4, Align::right);
+  alignments.front() = alignments.back() = Align::left;
+  Table table(alignments);
+  if (with_steady) {
+    table.add_row({"", "", style.paint(Tone::faint, "all"), style.paint(Tone::faint, "steady"),
+                   style.paint(Tone::faint, warm_up_ruler(gpu, width, style))});
   }
+  std::size_t row = 0;
+  for (const SpanPart& part : span_parts(gpu)) {
+    std::vector<std::string> cells{std::string(part.label), pad(fine_seconds_text(part.seconds), 8, Align::right),
+                                   pad(part.share, 5, Align::right)};
+    if (with_steady) cells.push_back(style.paint(Tone::heading, part.steady_share));
+    cells.push_back(beside.at(row++));
+    table.add_row(std::move(cells));
+  }
+  return table.render("  ");
+}
+
+std::string span_table(const Summary& summary, const GpuSummary& sampled, const GpuProfile& gpu, const Style& style) {
+  constexpr std::size_t label_width = 11;
+  const std::size_t columns = usable_columns(style);
+  Table table({Align::left, Align::left});
   std::vector<std::string> memory{gpu.peak_allocated_bytes ? peak_allocated_text(gpu, style) + " allocated at the peak"
                                                            : "the peak of its allocations is unknown"};
   if (sampled.own_peak_memory_bytes.value_or(0) > gpu.peak_allocated_bytes.value_or(0))
     memory.push_back(bytes_text(*sampled.own_peak_memory_bytes) + " with CUDA's own");
-  table.add_row({"Memory", joined_to_fit(memory, "; ", columns - label_width)});
+  table.add_row({"Memory ", joined_to_fit(memory, "; ", columns - label_width)});
   // With two samples the GPU was only seen before and after.
   if (const std::vector<std::string> remarks = sampled_remarks(sampled); summary.samples > 2 && !remarks.empty())
     table.add_row({"Sampled", joined_to_fit(remarks, ", ", columns - label_width)});
-  return table.render("  ");
+  return (gpu.timeline.empty() ? "" : span_rows(gpu, style)) + table.render("  ");
 }
 
 /// Kernels, copies and ranges in the same columns. The names come first, and get the room that the figures leave.
@@ -127,8 +149,13 @@ class WorkTable {
     std::vector<Align> alignments(8, Align::right);
     alignments.front() = Align::left;
     Table table(alignments);
+    std::vector<std::string> names;
+    names.reserve(rows_.size());
+    for (const Row& row : rows_) names.push_back(row.name);
+    names = fit_kernel_names(names, name_width, *style_);
+    std::size_t index = 0;
     for (const Row& row : rows_) {
-      std::vector<std::string> cells{style_->paint(row.tone, fit_kernel_name(row.name, name_width, *style_))};
+      std::vector<std::string> cells{style_->paint(row.tone, names[index++])};
       for (const std::string& cell : row.cells) cells.push_back(style_->paint(row.tone, cell));
       table.add_row(std::move(cells));
     }
@@ -219,7 +246,8 @@ class ProfileText {
 
  private:
   std::string heading() const {
-    const std::string wall = style_.paint(Tone::heading, seconds_text(profile_.summary.wall_seconds));
+    std::string wall = style_.paint(Tone::heading, seconds_text(profile_.summary.wall_seconds));
+    if (profile_.summary.cpu_seconds) wall += "; CPU " + report::cpu_text(profile_.summary);
     if (!run_.command) return format_text("Wall time {}\n", wall);
     const platform::ExitStatus status = run_.command->status;
     return format_text("{} {}; wall time {}\n", style_.paint(Tone::heading, plain_text(run_.command->program)),

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "support/format.hpp"
 #include "support/unicode.hpp"
@@ -12,6 +13,23 @@ namespace gpuscope::app {
 namespace {
 
 double within_0_and_1(double share) { return std::fmin(std::fmax(share, 0), 1); }
+
+/// A template gives up its own name first, since its arguments tell it from its kin.
+std::string fit_kernel_name(std::string_view name, std::size_t width, const Style& style) {
+  constexpr std::size_t least_kept = 7;
+  const std::size_t bracket = name.find('<');
+  if (bracket == std::string_view::npos) return style.fit(name, width);
+  const std::string_view arguments = name.substr(bracket);
+  const std::size_t room = width - std::min(width, display_width(arguments));
+  return style.fit(style.fit(name.substr(0, bracket), std::max({room, least_kept, width / 3})) + std::string(arguments),
+                   width);
+}
+
+std::string without_empty_lines(std::string text) {
+  const auto both_end_lines = [](char left, char right) { return left == '\n' && right == '\n'; };
+  text.erase(std::unique(text.begin(), text.end(), both_end_lines), text.end());
+  return text;
+}
 
 }  // namespace
 
@@ -72,18 +90,51 @@ std::string peak_allocated_text(const GpuProfile& gpu, const Style& style) {
   return std::string(gpu.peak_allocated_is_lower_bound ? style.at_least() : "") + bytes_text(*gpu.peak_allocated_bytes);
 }
 
-bool has_notable_warm_up(const GpuProfile& gpu) {
-  return gpu.warm_up_seconds > 0 && gpu.warm_up_seconds >= 0.02 * gpu.span_seconds;
+bool is_notable_warm_up(double warm_up_seconds, double span_seconds) {
+  return warm_up_seconds > 0 && warm_up_seconds >= 0.05 * span_seconds;
 }
 
-std::string fit_kernel_name(std::string_view name, std::size_t width, const Style& style) {
-  constexpr std::size_t least_kept = 7;
-  const std::size_t bracket = name.find('<');
-  if (bracket == std::string_view::npos) return style.fit(name, width);
-  const std::string_view arguments = name.substr(bracket);
-  const std::size_t room = width - std::min(width, display_width(arguments));
-  return style.fit(style.fit(name.substr(0, bracket), std::max({room, least_kept, width / 3})) + std::string(arguments),
-                   width);
+std::array<SpanPart, 3> span_parts(const GpuProfile& gpu) {
+  const double steady = gpu.span_seconds - gpu.warm_up_seconds;
+  const auto part = [&](std::string_view label, double seconds, std::optional<double> steady_seconds) {
+    SpanPart made{label, seconds, share_text(seconds, gpu.span_seconds), ""};
+    if (is_notable_warm_up(gpu.warm_up_seconds, gpu.span_seconds))
+      made.steady_share = steady_seconds ? share_text(*steady_seconds, steady) : "-";
+    return made;
+  };
+  std::optional<double> steady_copies;
+  // Times are whole nanoseconds, and what the subtraction leaves of one is no copy.
+  if (gpu.steady_kernel_seconds)
+    steady_copies = std::round((steady - gpu.steady_idle_seconds - *gpu.steady_kernel_seconds) * 1e9) / 1e9;
+  return {part("Kernels", gpu.kernel_seconds, gpu.steady_kernel_seconds),
+          part("Copies", gpu.copy_seconds, steady_copies), part("Idle", gpu.idle_seconds, gpu.steady_idle_seconds)};
+}
+
+std::vector<std::string> fit_kernel_names(const std::vector<std::string>& names, std::size_t width,
+                                          const Style& style) {
+  std::vector<std::string> fitted;
+  std::map<std::string, std::vector<std::size_t>> alike;
+  for (const std::string& name : names) {
+    fitted.push_back(fit_kernel_name(name, width, style));
+    alike[fitted.back()].push_back(fitted.size() - 1);
+  }
+  for (const auto& [text, group] : alike) {
+    const std::string& first = names[group.front()];
+    std::size_t shared = std::string::npos;
+    for (const std::size_t other : group) {
+      const std::string& name = names[other];
+      const auto differing = std::mismatch(first.begin(), first.end(), name.begin(), name.end()).first;
+      if (name != first) shared = std::min(shared, static_cast<std::size_t>(differing - first.begin()));
+    }
+    if (shared == std::string::npos || shared == 0) continue;
+    const std::size_t word = first.find_last_of("_<, ", shared - 1) + 1;
+    if (word < width / 2) continue;
+    for (const std::size_t index : group) {
+      const std::string tail = style.fit(std::string_view(names[index]).substr(word), width / 2);
+      fitted[index] = style.fit(first.substr(0, word), width - display_width(tail)) + tail;
+    }
+  }
+  return fitted;
 }
 
 std::vector<const KernelProfile*> kernels_on(const Profile& profile, int gpu) {
@@ -121,22 +172,18 @@ std::vector<SpanSlice> span_slices(const GpuProfile& gpu) {
 
 std::string fitted_to_screen(std::optional<std::size_t> top, std::size_t rows,
                              const std::function<std::string(std::size_t)>& draw) {
-  constexpr std::size_t fewest = 3, most = 20;
+  constexpr std::size_t fewest = 3, enough = 5, most = 20;
   if (top) return draw(*top);
   // One line is the prompt's, and one parts the text from the command's own output.
   const auto fits = [&](const std::string& text) {
     return static_cast<std::size_t>(std::count(text.begin(), text.end(), '\n')) + 2 <= std::max<std::size_t>(rows, 24);
   };
-  std::string text = draw(fewest);
-  if (!fits(text)) {
-    text.erase(
-        std::unique(text.begin(), text.end(), [](char left, char right) { return left == '\n' && right == '\n'; }),
-        text.end());
-    return text;
-  }
+  const bool has_room = fits(draw(enough));
+  const auto text_with = [&](std::size_t shown) { return has_room ? draw(shown) : without_empty_lines(draw(shown)); };
+  std::string text = text_with(fewest);
   for (std::size_t shown = fewest + 1; shown <= most; ++shown) {
-    std::string longer = draw(shown);
-    if (!fits(longer) || longer == text) break;
+    std::string longer = text_with(shown);
+    if (!fits(longer)) break;
     text = std::move(longer);
   }
   return text;

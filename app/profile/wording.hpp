@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -30,10 +31,20 @@ std::string copy_kind_text(const CopyProfile& copy);
 std::string copy_rate_text(const CopyProfile& copy);
 /// With the mark of a lower bound where it is one.
 std::string peak_allocated_text(const GpuProfile& gpu, const Style& style);
-/// Whether the warm-up was long enough to change how the idle time reads.
-bool has_notable_warm_up(const GpuProfile& gpu);
-/// Cuts a kernel's name to fit. A template gives up its own name first, since its arguments tell it from its kin.
-std::string fit_kernel_name(std::string_view name, std::size_t width, const Style& style);
+/// Whether a warm-up was long enough to change how the other figures read.
+bool is_notable_warm_up(double warm_up_seconds, double span_seconds);
+
+struct SpanPart {
+  std::string_view label;
+  double seconds = 0;
+  std::string share;
+  std::string steady_share;  ///< Empty without a notable warm-up.
+};
+
+/// Kernels, copies and idle.
+std::array<SpanPart, 3> span_parts(const GpuProfile& gpu);
+/// Cuts the names of a table's kernels to fit. Those that would then read the same keep the place where they differ.
+std::vector<std::string> fit_kernel_names(const std::vector<std::string>& names, std::size_t width, const Style& style);
 
 std::vector<const KernelProfile*> kernels_on(const Profile& profile, int gpu);
 /// Whether a GPU on which nothing was traced has sampled figures that may be the program's.
@@ -50,7 +61,7 @@ struct SpanSlice {
 std::vector<SpanSlice> span_slices(const GpuProfile& gpu);
 
 /// What `draw` makes with `top` rows. Without `top`, with as many as leave a line of `rows` for the prompt, but at
-/// least three. Where those are too many, it goes without its empty lines.
+/// least three. Where five are too many, it goes without its empty lines.
 std::string fitted_to_screen(std::optional<std::size_t> top, std::size_t rows,
                              const std::function<std::string(std::size_t)>& draw);
 

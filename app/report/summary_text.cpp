@@ -120,8 +120,10 @@ std::string findings_html(const std::vector<Finding>& findings) {
   std::string html;
   for (const Finding& finding : findings) {
     const auto [words, command] = words_and_command(finding.remedy);
-    html += format_text("<p class=\"finding\">{}<span>{}</span>{}</p>\n", html_text(message_with_stake(finding)),
-                        html_text(words), command.empty() ? "" : "<code>" + html_text(command) + "</code>");
+    // One that is about a kernel may start with its name, which must not get a capital.
+    html += format_text("<p class=\"finding{}\">{}<span>{}</span>{}</p>\n", finding.kernel.empty() ? "" : " named",
+                        html_text(message_with_stake(finding)), html_text(words),
+                        command.empty() ? "" : "<code>" + html_text(command) + "</code>");
   }
   return html;
 }

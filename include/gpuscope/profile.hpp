@@ -76,8 +76,9 @@ struct GpuProfile {
   double idle_seconds = 0;
   /// The start of the span, in which kernels that recur were still being launched for the first time.
   double warm_up_seconds = 0;
-  double steady_idle_seconds = 0;  ///< The idle time after that.
-  double tracing_seconds = 0;      ///< An estimate of the idle time that tracing itself added.
+  double steady_idle_seconds = 0;               ///< The idle time after that.
+  std::optional<double> steady_kernel_seconds;  ///< And the kernel time.
+  double tracing_seconds = 0;                   ///< An estimate of the idle time that tracing itself added.
   std::uint64_t launches = 0;
   std::uint64_t waits = 0;  ///< Times that the host waited for it.
   std::uint64_t memsets = 0;

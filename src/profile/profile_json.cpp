@@ -74,6 +74,7 @@ Json traced_keys(const GpuProfile& gpu) {
                        {"idle_seconds", gpu.idle_seconds},
                        {"warm_up_seconds", gpu.warm_up_seconds},
                        {"steady_idle_seconds", gpu.steady_idle_seconds},
+                       {"steady_kernel_seconds", gpu.steady_kernel_seconds},
                        {"tracing_seconds", gpu.tracing_seconds},
                        {"launches", gpu.launches},
                        {"waits", gpu.waits},
@@ -87,7 +88,7 @@ Json traced_keys(const GpuProfile& gpu) {
 Json gpu_json(const GpuSummary& summary, const Profile& profile) {
   const GpuProfile* const traced = find_traced(profile, summary.index);
   const bool found = traced != nullptr;
-  const Json keys = traced_keys(found ? *traced : GpuProfile{.peak_allocated_bytes = 0});
+  const Json keys = traced_keys(found ? *traced : GpuProfile{.steady_kernel_seconds = 0, .peak_allocated_bytes = 0});
   Json object = recording::to_json(summary);
   object.set("traced", found);
   for (const std::string& key : keys.keys()) object.set(key, found || profile.complete ? keys[key] : Json());

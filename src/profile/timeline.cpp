@@ -174,6 +174,7 @@ void Timeline::describe(GpuProfile& gpu, Time origin) const {
   gpu.idle_seconds = seconds_of(all.span - all.busy);
   gpu.warm_up_seconds = seconds_of(all.span - after_warm_up.span);
   gpu.steady_idle_seconds = seconds_of(after_warm_up.span - after_warm_up.busy);
+  gpu.steady_kernel_seconds = seconds_of(after_warm_up.in_kernels);
   gpu.tracing_seconds = seconds_of(all.in_tracing);
   gpu.launches = all.launches;
   gpu.waits = all.waits();

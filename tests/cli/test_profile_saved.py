@@ -72,7 +72,10 @@ def test_a_damaged_profile_is_refused_with_the_place(gpuscope):
         ("epoch 1\n" + text, "other text comes before"),
         (text.replace('"schema": 1', '"schema": 2'), "schema 2 is newer"),
         (text.replace('"kind": "profile"', '"kind": "weather"'), "of kind 'weather'"),
-        (text.replace('"total_seconds": 0.06,', '"total_seconds": "long",'), "kernels[0].total_seconds is not a number"),
+        (
+            text.replace('"total_seconds": 0.06,', '"total_seconds": "long",'),
+            "kernels[0].total_seconds is not a number",
+        ),
         (text.replace('"total_seconds": 0.06,', '"total_seconds": -1,'), "kernels[0].total_seconds is negative"),
         (text.replace('"idle_seconds"', '"idle"'), "gpus[0].idle_seconds is missing"),
         (text.replace('"gpu": 0', '"gpu": 5'), "kernels[0].gpu names no GPU"),
@@ -97,7 +100,9 @@ def test_a_comparison_gives_each_change(gpuscope, old_and_new):
     comparison = gpuscope.json(*old_and_new)
     assert (comparison["kind"], comparison["complete"], comparison["notes"]) == ("profile_comparison", True, [])
     (gpu,) = comparison["gpus"]
-    assert gpu["span_seconds"] == pytest.approx({"old": 0.031, "new": 0.00775, "change": -0.02325, "change_percent": -75})
+    assert gpu["span_seconds"] == pytest.approx(
+        {"old": 0.031, "new": 0.00775, "change": -0.02325, "change_percent": -75}
+    )
     assert gpu["idle_seconds"]["change"] == pytest.approx(-0.0004)
     assert gpu["copy_seconds"]["change_percent"] is None
     assert [(finding["code"], finding["status"]) for finding in gpu["findings"]] == [("grid_too_small", "cured")]

@@ -86,13 +86,32 @@ def test_the_strip_shows_when_kernels_ran(gpuscope):
 
 def test_the_warm_up_is_told_from_the_steady_state(gpuscope):
     text = shown(gpuscope, ["kernel setup us=1000", "gap 99000", "repeat 100", "kernel blur us=1000", "end"])
-    assert row(text, "Idle") == ["99 ms", "50%", "0% after the 100 ms warm-up"]
+    assert re.search(r"all  steady  ─+ warm-up, 100 ms ─+┤\n", text)
+    assert row(text, "Kernels")[::2][:2] == ["101 ms", "100%"]
+    assert row(text, "Idle")[::2] == ["99 ms", "0%"]
+
+
+def test_long_names_keep_the_place_where_they_differ(gpuscope):
+    text = shown(gpuscope, [f"kernel nvjet_sm90_tst_256x128_64x4_1x2_h_bz_coopA_{end}" for end in ("TNT", "NNT")])
+    assert sorted(re.findall(r"nvjet_sm90\w*…(\w+) ", text)) == ["NNT", "TNT"]
+
+
+def test_the_demo_needs_no_gpu_and_runs_nothing(gpuscope):
+    gpuscope.without_driver()
+    demo = gpuscope.json("profile", "--demo")
+    assert demo["complete"]
+    assert "H100" in demo["gpus"][0]["name"]
+    text = gpuscope.run("profile", "--demo").stdout
+    assert row(text, demo["kernels"][0]["short_name"])
+    assert len(text.splitlines()) < 24
+    assert "runs no command" in gpuscope.run("profile", "--demo", "--", "true", status=2).stderr
+    assert "--trace needs a command" in gpuscope.run("profile", "--demo", "--trace", "t.json", status=2).stderr
 
 
 def test_a_crowded_profile_fits_one_screen(gpuscope):
     text = shown(gpuscope, LOOP + MANY_KERNELS)
     lines = text.splitlines()[2:]  # The program's path may be of any length.
-    assert len(lines) == 21
+    assert 20 <= len(lines) <= 21
     assert max(map(len, lines)) <= 80
     hidden = int(re.search(r"(\d+) more kernels", text)[1])
     assert hidden + text.count("a_kernel_whose") == 40

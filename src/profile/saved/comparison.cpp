@@ -29,6 +29,8 @@ void enter_figures(GpuChange& change, Side side, const GpuProfile& gpu) {
   change.copy_seconds.*side = gpu.copy_seconds;
   change.idle_seconds.*side = gpu.idle_seconds;
   change.warm_up_seconds.*side = gpu.warm_up_seconds;
+  change.steady_seconds.*side = gpu.span_seconds - gpu.warm_up_seconds;
+  change.steady_idle_seconds.*side = gpu.steady_idle_seconds;
   change.launches.*side = static_cast<double>(gpu.launches);
   if (gpu.peak_allocated_bytes) change.peak_allocated_bytes.*side = static_cast<double>(*gpu.peak_allocated_bytes);
 }

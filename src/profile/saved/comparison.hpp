@@ -29,7 +29,8 @@ struct FindingChange {
 struct GpuChange {
   std::optional<int> index_before, index_after;
   std::string name_before, name_after;
-  Change span_seconds, kernel_seconds, copy_seconds, idle_seconds, warm_up_seconds, launches, peak_allocated_bytes;
+  Change span_seconds, kernel_seconds, copy_seconds, idle_seconds, launches, peak_allocated_bytes;
+  Change warm_up_seconds, steady_seconds, steady_idle_seconds;
   bool peak_was_lower_bound = false, peak_is_lower_bound = false;
   std::vector<FindingChange> findings;
 };

@@ -34,6 +34,8 @@ Json gpu_change_json(const GpuChange& gpu) {
                        {"copy_seconds", change_json(gpu.copy_seconds)},
                        {"idle_seconds", change_json(gpu.idle_seconds)},
                        {"warm_up_seconds", change_json(gpu.warm_up_seconds)},
+                       {"steady_seconds", change_json(gpu.steady_seconds)},
+                       {"steady_idle_seconds", change_json(gpu.steady_idle_seconds)},
                        {"launches", change_json(gpu.launches)},
                        {"peak_allocated_bytes", change_json(gpu.peak_allocated_bytes)},
                        {"findings", json_list(gpu.findings, finding_change_json)}});

@@ -151,6 +151,7 @@ std::optional<GpuProfile> read_traced_gpu(const Field& object) {
                  .idle_seconds = object["idle_seconds"].amount(),
                  .warm_up_seconds = object["warm_up_seconds"].amount(),
                  .steady_idle_seconds = object["steady_idle_seconds"].amount(),
+                 .steady_kernel_seconds = object["steady_kernel_seconds"].amount_if_known(),
                  .tracing_seconds = object["tracing_seconds"].amount(),
                  .launches = object["launches"].count(),
                  .waits = object["waits"].count(),
