@@ -4,6 +4,7 @@
 
 #include "platform/child_process.hpp"
 #include "platform/win32.hpp"
+#include "support/strings.hpp"
 
 namespace gpuscope::platform {
 namespace {
@@ -17,18 +18,8 @@ std::wstring child_command_line(const std::vector<std::string>& words) {
   std::string line;
   for (const std::string& word : words) {
     if (!line.empty()) line += ' ';
-    if (!word.empty() && word.find_first_of(" \t\n\v\"") == std::string::npos) {
-      line += word;
-      continue;
-    }
-    line += '"';
-    std::size_t backslashes = 0;
-    for (const char character : word) {
-      if (character == '"') line.append(backslashes + 1, '\\');
-      backslashes = character == '\\' ? backslashes + 1 : 0;
-      line += character;
-    }
-    line.append(backslashes, '\\') += '"';
+    const bool is_plain = !word.empty() && word.find_first_of(" \t\n\v\"") == std::string::npos;
+    line += is_plain ? word : windows_quoted(word);
   }
   return to_utf16(line);
 }

@@ -65,12 +65,30 @@ std::string repeat(std::string_view piece, std::size_t times) {
   return repeated;
 }
 
+std::string windows_quoted(std::string_view word) {
+  std::string quoted = "\"";
+  std::size_t backslashes = 0;
+  for (const char character : word) {
+    if (character == '"') quoted.append(backslashes + 1, '\\');
+    backslashes = character == '\\' ? backslashes + 1 : 0;
+    quoted += character;
+  }
+  return quoted.append(backslashes, '\\') += '"';
+}
+
 std::string shell_word(std::string_view word) {
-  constexpr std::string_view harmless = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./:,@%{}";
-  if (!word.empty() && word.find_first_not_of(harmless) == std::string_view::npos) return std::string(word);
+  const auto is_plain = [&](const char* harmless) {
+    const std::string letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./:";
+    return !word.empty() && word.find_first_not_of(letters + harmless) == std::string_view::npos;
+  };
+#ifdef _WIN32
+  return is_plain("\\") ? std::string(word) : windows_quoted(word);
+#else
+  if (is_plain(",@%{}")) return std::string(word);
   std::string quoted = "'";
   for (const char letter : word) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
   return quoted + "'";
+#endif
 }
 
 std::size_t edit_distance(std::string_view left, std::string_view right) {

@@ -19,7 +19,9 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
 std::string ascii_lower(std::string_view text);
 std::string ascii_upper(std::string_view text);
 std::string repeat(std::string_view piece, std::size_t times);
-/// Quoted for a POSIX shell, where it needs to be.
+/// In double quotes, so that a Windows program reads it back as the same one word.
+std::string windows_quoted(std::string_view word);
+/// Quoted for this system's shell, where it needs to be: a POSIX shell, or cmd.exe and PowerShell.
 std::string shell_word(std::string_view word);
 std::size_t edit_distance(std::string_view left, std::string_view right);
 /// " Did you mean 'x'?" where one of `known` is close to `word`; otherwise empty.
