@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <gpuscope/reading.hpp>
 #include <optional>
@@ -23,5 +24,8 @@ struct SystemMemory {
 
 /// `root` is system_root().
 SystemMemory system_memory(const std::string& root);
+
+/// The system clock, to a microsecond or better. MinGW's own moves in steps of 16 ms.
+std::chrono::system_clock::time_point precise_now();
 
 }  // namespace gpuscope::platform

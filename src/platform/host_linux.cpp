@@ -60,4 +60,6 @@ SystemMemory system_memory(const std::string& root) {
   return {meminfo_bytes(*first_lines, "MemTotal"), meminfo_bytes(*first_lines, "MemAvailable")};
 }
 
+std::chrono::system_clock::time_point precise_now() { return std::chrono::system_clock::now(); }
+
 }  // namespace gpuscope::platform

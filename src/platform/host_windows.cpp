@@ -38,4 +38,13 @@ SystemMemory system_memory(const std::string& /*root*/) {
   return {memory.ullTotalPhys, memory.ullAvailPhys};
 }
 
+std::chrono::system_clock::time_point precise_now() {
+  using Ticks = std::chrono::duration<std::int64_t, std::ratio<1, 10'000'000>>;
+  constexpr std::chrono::seconds from_1601_to_1970{11'644'473'600};
+  FILETIME time{};
+  ::GetSystemTimePreciseAsFileTime(&time);
+  const Ticks since_1601((std::int64_t{time.dwHighDateTime} << 32U) | time.dwLowDateTime);
+  return std::chrono::system_clock::time_point(since_1601 - from_1601_to_1970);
+}
+
 }  // namespace gpuscope::platform

@@ -92,16 +92,9 @@ Reading<std::string> account_name(PSID account) {
 }
 
 Reading<std::string> user_of_process(HANDLE process) {
-  HANDLE opened = nullptr;
-  if (!::OpenProcessToken(process, TOKEN_QUERY, &opened)) return reason_for_process_error(::GetLastError());
-  const OwnedHandle token(opened);
-  struct {
-    TOKEN_USER owner;
-    std::array<BYTE, SECURITY_MAX_SID_SIZE> account;
-  } answer{};
-  DWORD size = 0;
-  if (!::GetTokenInformation(token.get(), TokenUser, &answer, sizeof answer, &size)) return Reason::driver_error;
-  return account_name(answer.owner.User.Sid);
+  std::vector<BYTE> user = user_id_of(process);
+  if (user.empty()) return reason_for_process_error(::GetLastError());
+  return account_name(user.data());
 }
 
 /// Holds this process and all that it starts. Null until it is asked for, and invalid where the system refused.

@@ -19,9 +19,7 @@ DWORD WINAPI join_left_thread(void* left) {
 
 std::thread start_quiet_thread(std::function<void()> work) {
   // A thread that is left behind in a hung call still runs this module's code, so that must never be unloaded.
-  HMODULE module = nullptr;
-  GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_PIN | GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS,
-                     reinterpret_cast<LPCWSTR>(&no_forks), &module);
+  keep_this_module_loaded();
   return std::thread(std::move(work));
 }
 

@@ -44,6 +44,30 @@ class OwnedHandle {
   HANDLE handle_;
 };
 
+/// The account that a process runs under, as the bytes of a SID. Empty on failure: see GetLastError().
+std::vector<BYTE> user_id_of(HANDLE process);
+bool is_owned_by_our_user(HANDLE object);
+
+/// For a new object that belongs to our user, and that no other can open. A folder's files inherit that.
+class OwnerOnlyAccess {
+ public:
+  /// Throws std::system_error.
+  OwnerOnlyAccess();
+  ~OwnerOnlyAccess() { ::LocalFree(attributes_.lpSecurityDescriptor); }
+  OwnerOnlyAccess(const OwnerOnlyAccess&) = delete;
+  OwnerOnlyAccess& operator=(const OwnerOnlyAccess&) = delete;
+
+  SECURITY_ATTRIBUTES* attributes() { return &attributes_; }
+
+ private:
+  SECURITY_ATTRIBUTES attributes_{sizeof(SECURITY_ATTRIBUTES), nullptr, FALSE};
+};
+
+/// 16 hexadecimal digits that cannot be guessed.
+std::string random_name();
+/// From here on, FreeLibrary does not unload the DLL that this code is in.
+void keep_this_module_loaded();
+
 /// A command line's words, split as the C runtime does.
 std::vector<std::string> split_command_line(const std::wstring& line);
 /// Writes everything: as text to a console, whatever its code page, and as the same bytes to anything else.

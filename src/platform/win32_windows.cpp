@@ -1,10 +1,13 @@
 #include "platform/win32.hpp"
-// It needs <windows.h> first.
+// They need <windows.h> first.
+#include <sddl.h>
 #include <shellapi.h>
 
 #include <algorithm>
 #include <array>
+#include <random>
 
+#include "support/format.hpp"
 #include "support/strings.hpp"
 #include "support/unicode.hpp"
 
@@ -88,6 +91,59 @@ std::error_code windows_error_code(DWORD error) {
 }
 
 std::string windows_error_text(DWORD error) { return windows_error_code(error).message(); }
+
+std::vector<BYTE> user_id_of(HANDLE process) {
+  HANDLE opened = nullptr;
+  if (!::OpenProcessToken(process, TOKEN_QUERY, &opened)) return {};
+  const OwnedHandle token(opened);
+  struct {
+    TOKEN_USER owner;
+    std::array<BYTE, SECURITY_MAX_SID_SIZE> account;
+  } answer{};
+  DWORD size = 0;
+  if (!::GetTokenInformation(token.get(), TokenUser, &answer, sizeof answer, &size)) return {};
+  const auto* const id = static_cast<const BYTE*>(answer.owner.User.Sid);
+  return {id, id + ::GetLengthSid(answer.owner.User.Sid)};
+}
+
+bool is_owned_by_our_user(HANDLE object) {
+  std::vector<BYTE> user = user_id_of(::GetCurrentProcess());
+  std::vector<BYTE> descriptor(sizeof(SECURITY_DESCRIPTOR) + SECURITY_MAX_SID_SIZE);
+  auto size = static_cast<DWORD>(descriptor.size());
+  PSID owner = nullptr;
+  BOOL by_default = FALSE;
+  return !user.empty() &&
+         ::GetKernelObjectSecurity(object, OWNER_SECURITY_INFORMATION, descriptor.data(), size, &size) &&
+         ::GetSecurityDescriptorOwner(descriptor.data(), &owner, &by_default) && owner != nullptr &&
+         ::EqualSid(owner, user.data());
+}
+
+OwnerOnlyAccess::OwnerOnlyAccess() {
+  std::vector<BYTE> user = user_id_of(::GetCurrentProcess());
+  wchar_t* text = nullptr;
+  if (!user.empty() && ::ConvertSidToStringSidW(user.data(), &text)) {
+    const std::wstring id = text;
+    ::LocalFree(text);
+    // The owner is named, because an administrator's objects would belong to the group. "P" inherits no other rights.
+    const std::wstring rules = L"O:" + id + L"D:P(A;OICI;FA;;;" + id + L")";
+    if (::ConvertStringSecurityDescriptorToSecurityDescriptorW(rules.c_str(), SDDL_REVISION_1,
+                                                               &attributes_.lpSecurityDescriptor, nullptr)) {
+      return;
+    }
+  }
+  throw std::system_error(windows_error_code(::GetLastError()), "cannot restrict access to this user");
+}
+
+std::string random_name() {
+  std::random_device random;
+  return format_text("{:08x}{:08x}", random(), random());
+}
+
+void keep_this_module_loaded() {
+  static const wchar_t inside = 0;
+  HMODULE module = nullptr;
+  ::GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_PIN | GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, &inside, &module);
+}
 
 std::vector<std::string> split_command_line(const std::wstring& line) {
   std::vector<std::string> words;

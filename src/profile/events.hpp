@@ -7,6 +7,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include "platform/host.hpp"
 #include "toolkit/cupti.hpp"
 
 // What a traced process sends to gpuscope: a Header, one of the structs below, and for some of them a text.
@@ -19,7 +20,7 @@ using Time = std::int64_t;
 inline Time to_time(std::chrono::system_clock::time_point time) {
   return std::chrono::duration_cast<std::chrono::nanoseconds>(time.time_since_epoch()).count();
 }
-inline Time time_now() { return to_time(std::chrono::system_clock::now()); }
+inline Time time_now() { return to_time(platform::precise_now()); }
 
 /// For CUPTI's numbers of calls, which rise through a process, and wrap.
 inline bool comes_after(std::uint32_t call, std::uint32_t other) { return static_cast<std::int32_t>(call - other) > 0; }
