@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from wine import BUILD, RADEON, card
 
+INJECTION = "injection/libgpuscope_injection.dll"
 # Windows takes these from System32 whatever lies beside the program.
 KNOWN_DLLS = {"advapi32.dll", "kernel32.dll", "msvcrt.dll", "shell32.dll", "user32.dll", "ws2_32.dll"}
 
@@ -44,15 +45,18 @@ def headers_of(name):
     return subprocess.run(command, capture_output=True, check=True, text=True).stdout
 
 
-@pytest.mark.parametrize("name", ["gpuscope.exe", "gpuscope_c.dll"])
+@pytest.mark.parametrize("name", ["gpuscope.exe", "gpuscope_c.dll", INJECTION])
 def test_imports_are_only_those_that_cannot_be_planted(name):
     imports = {library.lower() for library in re.findall(r"DLL Name: (\S+)", headers_of(name))}
     assert "kernel32.dll" in imports
     assert imports <= KNOWN_DLLS
 
 
-def test_the_dll_exports_its_def_file_and_nothing_else():
-    table = headers_of("gpuscope_c.dll").partition("[Ordinal/Name Pointer] Table")[2].partition("\n\n")[0]
-    listed = (BUILD / "gpuscope_c.def").read_text().partition("EXPORTS")[2].split()
+@pytest.mark.parametrize(
+    ("name", "exports"), [("gpuscope_c.dll", "gpuscope_c.def"), (INJECTION, "gpuscope_injection.def")]
+)
+def test_a_dll_exports_its_def_file_and_nothing_else(name, exports):
+    table = headers_of(name).partition("[Ordinal/Name Pointer] Table")[2].partition("\n\n")[0]
+    listed = (BUILD / exports).read_text().partition("EXPORTS")[2].split()
     assert listed
     assert sorted(re.findall(r"\] (\S+)", table)) == sorted(listed)

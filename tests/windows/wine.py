@@ -10,6 +10,7 @@ from program import BUILD, SOURCE, Program, wait_until
 
 __all__ = ["BUILD", "SOURCE", "wait_until"]
 
+CUPTI = BUILD / "stand-ins" / "cupti64_2025.3.1.dll"
 GIB = 1 << 30
 RADEON = {
     "name": "AMD Radeon RX 7900 XTX",
@@ -23,6 +24,10 @@ RADEON = {
 }
 # At the address of the stand-in NVML's first GPU.
 NVIDIA = RADEON | {"name": "NVIDIA by DXGI", "luid": 0xB2, "vendor": 0x10DE, "device": 0x2330, "bus": 0x10}
+
+
+def windows_path(path):
+    return "Z:" + str(path).replace("/", "\\")
 
 
 def row(kind, /, **cells):
@@ -58,6 +63,7 @@ class WindowsProgram(Program):
         del self.env["GPUSCOPE_ROOT"], self.env["LD_LIBRARY_PATH"]
         self.env |= {name: value for name, value in os.environ.items() if name.startswith("WINE")}
         self.env["STAND_IN_WINDOWS"] = str(folder / "windows.txt")
+        self.env["GPUSCOPE_CUPTI"] = windows_path(CUPTI)
         self.windows()
 
     def windows(self, *lines):
