@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "platform/environment.hpp"
 #include "platform/processes.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
@@ -61,10 +62,10 @@ std::optional<Problem> why_nothing_was_traced(const Profile& profile, const Stre
 
 std::vector<Problem> losses(const StreamReport& streams) {
   std::vector<Problem> problems;
-  // A stream also stays open in the children that a process has forked.
+  // A stream also stays open in the children that a process has forked. Windows has no fork.
   std::vector<std::uint32_t> cut_off = streams.cut_off, running;
   for (const std::uint32_t pid : streams.unended) {
-    (platform::process_arguments("", pid) ? running : cut_off).push_back(pid);
+    (platform::is_windows() || platform::process_arguments("", pid) ? running : cut_off).push_back(pid);
   }
   if (!cut_off.empty()) {
     problems.push_back(problem("ended_abruptly", processes_text(cut_off) +
