@@ -42,6 +42,19 @@ std::string joined_to_fit(const std::vector<std::string>& parts, std::string_vie
   return text;
 }
 
+/// As wrap(), but a quoted command stays on one line, so that it can be pasted. `text` has no tabs.
+std::string wrap_around_quotes(std::string text, std::size_t width) {
+  for (std::size_t open = text.find(" '"); open != std::string::npos; open = text.find(" '", open + 1)) {
+    const std::size_t close = text.find('\'', open + 2);
+    if (close == std::string::npos) break;
+    std::replace(&text[open + 1], &text[close], ' ', '\t');
+    open = close;
+  }
+  text = wrap(text, width);
+  std::replace(text.begin(), text.end(), '\t', ' ');
+  return text;
+}
+
 std::vector<std::string> idle_remarks(const GpuProfile& gpu) {
   std::vector<std::string> remarks;
   if (gpu.tracing_seconds > 0)
@@ -129,6 +142,11 @@ class WorkTable {
   /// `cells` has a time, a share and a count, then the four of a shape or one remark.
   void add(Tone tone, std::string name, std::vector<std::string> cells) {
     rows_.push_back({tone, std::move(name), std::move(cells)});
+  }
+
+  /// It keeps free the room that the remarks need.
+  void add_heading_without_shapes(std::string name) {
+    add(Tone::faint, std::move(name), {"Time", "", "Count", pad("", 18), "", "", ""});
   }
 
   std::string render() const {
@@ -236,7 +254,7 @@ class ProfileText {
     }
     if (profile_.gpus.size() != 1 && !profile_.ranges.empty()) {
       WorkTable table(style_);
-      table.add(Tone::faint, "NVTX range", {"Time", "", "Count", ""});
+      table.add_heading_without_shapes("NVTX range");
       add_range_rows(table, profile_.ranges, ranges);
       text += '\n' + table.render();
     }
@@ -270,7 +288,7 @@ class ProfileText {
     if (!kernels.empty() || with_copies || with_ranges) {
       WorkTable table(style_);
       if (kernels.empty()) {
-        table.add(Tone::faint, "", {"Time", "", "Count", pad("", 22), "", "", ""});
+        table.add_heading_without_shapes("");
       } else {
         table.add(Tone::faint, "Kernel", {"Time", "Share", "Count", "Grid", "Block", "Occ.", "Waves"});
       }
@@ -285,7 +303,7 @@ class ProfileText {
   std::string closing_lines(const std::vector<std::string>& unused) const {
     std::string text;
     const auto add = [&](Tone tone, const std::string& line) {
-      text += style_.paint(tone, wrap(plain_text(line), usable_columns(style_))) + '\n';
+      text += style_.paint(tone, wrap_around_quotes(plain_text(line), usable_columns(style_))) + '\n';
     };
     const bool no_findings = std::all_of(profile_.summary.gpus.begin(), profile_.summary.gpus.end(),
                                          [](const GpuSummary& gpu) { return gpu.findings.empty(); });

@@ -142,6 +142,15 @@ def test_what_was_missed_is_said_and_the_peak_is_a_lower_bound(gpuscope):
     assert "No findings" not in text
 
 
+def test_a_command_in_a_problem_is_not_broken(gpuscope):
+    document = gpuscope.json("profile", "--demo")
+    command = "'conda install -c conda-forge cuda-cupti'"
+    document["problems"] = [{"message": f"{'word ' * count}{command}."} for count in range(1, 20)]
+    text = gpuscope.run("draw", "profile", input=json.dumps(document)).stdout
+    assert text.count(command) == 19
+    assert max(len(line) for line in text.splitlines() if "word" in line) <= 80
+
+
 def test_without_cuda_no_figure_is_made_up(gpuscope):
     text = gpuscope.run("profile", "--", "true").stderr
     assert "did not start CUDA" in text
