@@ -9,6 +9,7 @@ import sys
 import pytest
 from program import wait_until
 from recordings import GIB, read, sample, save
+from tracing import finding_codes, profile
 
 IDLE = {
     "vendor": "nvidia",
@@ -201,6 +202,13 @@ def test_a_failure_with_memory_to_spare_gets_only_a_note(gpuscope):
 def test_full_memory_comes_first_unless_the_command_survived_it(gpuscope, status, expected):
     machine = holding(78) + " busy 100\n sm_active 98\n throttle 4\n power_limit 350000"
     assert codes(run_through(gpuscope, machine, status, seconds=1.2)["gpus"][0]) == expected
+
+
+@pytest.mark.parametrize(("status", "expected"), [(1, ["memory_full", "starved"]), (0, ["starved", "memory_full"])])
+def test_a_profile_ranks_full_memory_in_the_same_way(gpuscope, status, expected):
+    gpuscope.machine(f"gpu\n memory_used {78 * GIB}")
+    script = f"repeat 20; kernel step us=1000 gap=30000; end; sleep 1100; exit {status}"
+    assert finding_codes(profile(gpuscope, script, status=status)) == expected
 
 
 JUST_WORKED = "gpu\n busy 100\n power 690000\n throttle 4\n"
