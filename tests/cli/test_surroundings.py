@@ -24,6 +24,7 @@ LINES = {
     "metrics": "metrics",
     "pick": "pick",
     "plan": "plan --gpu 9.0 编译.log",
+    "profile": "profile",
     "record": "record --count 1",
     "report": "report 记录.jsonl",
     "run": "run",
@@ -61,7 +62,7 @@ def make_read_only(gpuscope):
 def run(gpuscope, command, output, status=0, **options):
     flag = "-f" if command == "smi" else "-o"
     words = [*shlex.split(LINES[command]), *([] if (flag, output) == ("-f", "-") else [flag, output])]
-    return gpuscope.run(*words, *(["--", "true"] if command == "run" else []), status=status, **options)
+    return gpuscope.run(*words, *(["--", "true"] if command in ("run", "profile") else []), status=status, **options)
 
 
 def test_no_command_is_left_out(gpuscope):
