@@ -3,6 +3,7 @@
 #include "cards/views.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
+#include "plan/plan_view.hpp"
 #include "platform/line_reader.hpp"
 #include "profile/saved/reader.hpp"
 #include "profile/views.hpp"
@@ -49,14 +50,19 @@ std::string draw_profile(const Json& document, const Style& style) {
   return profile_text(profiling::profile_from_json(document), style);
 }
 
+std::string draw_plan_document(const Json& document, const Style& style) {
+  return draw_plan(plan_from_json(document), style);
+}
+
 struct DocumentKind {
   std::string_view name;
   std::string (*draw)(const Json& document, const Style& style);
 };
 
 constexpr std::array document_kinds{
-    DocumentKind{"summary", draw_summary}, DocumentKind{"status", draw_status},   DocumentKind{"info", draw_info},
-    DocumentKind{"tune", draw_tune},       DocumentKind{"profile", draw_profile},
+    DocumentKind{"summary", draw_summary}, DocumentKind{"status", draw_status},
+    DocumentKind{"info", draw_info},       DocumentKind{"tune", draw_tune},
+    DocumentKind{"profile", draw_profile}, DocumentKind{"plan", draw_plan_document},
 };
 
 Json read_document() {
@@ -71,7 +77,11 @@ int run_draw(const Arguments& arguments) {
   for (const DocumentKind& kind : document_kinds) {
     if (kind.name != arguments.operands.front()) continue;
     Output output(arguments);
-    output.write(kind.draw(read_document(), output.style()));
+    try {
+      output.write(kind.draw(read_document(), output.style()));
+    } catch (const std::bad_optional_access&) {
+      throw std::invalid_argument(format_text("it is not a document of 'gpuscope {} --json'", kind.name));
+    }
     return exit_done;
   }
   throw std::invalid_argument("there is no kind of document called " + in_quotes(arguments.operands.front()));

@@ -186,7 +186,7 @@ class PlanView {
     const std::size_t name_width = std::max<std::size_t>(style_.columns, 80) - 59;
     for (const KernelPlan& each : plan_.kernels) {
       const KernelResources& resources = each.kernel.resources;
-      table.add_row({style_.fit(each.kernel.name.name, name_width), std::to_string(*resources.registers),
+      table.add_row({style_.fit(each.kernel.name.name, name_width), std::to_string(resources.registers.value()),
                      bytes_text(shared_asked(resources, each.launch)),
                      each.launch.block ? to_string(*each.launch.block) : "-", std::to_string(each.occupancy.max_block),
                      percent_text(each.occupancy.percent), verdict(each)});
@@ -200,7 +200,7 @@ class PlanView {
   void draw_faults() {
     if (!plan_.binary_targets.empty() && !plan_.loaded_target) {
       text_ += '\n';
-      draw_violation(plan_.kernels.front().check.violations.front(), {});
+      draw_violation(plan_.kernels.front().check.violations.at(0), {});
       return;
     }
     for (const KernelPlan& each : plan_.kernels) {

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from ._native import FilePath, Names, document_from, encoded, set_preprocessor, settings
+from ._native import FilePath, Names, document_from, drawn, encoded, set_preprocessor, settings
 from ._record import Record
 
 Dimensions = int | str | Sequence[int]
@@ -48,6 +48,8 @@ class KernelPlan(_Verdict):
     target: str | None
     registers: int | None
     static_shared_bytes: int | None
+    block_is_suggested: bool
+    shared_opt_in: bool
 
 
 class Plan(_Verdict):
@@ -59,6 +61,9 @@ class Plan(_Verdict):
     gpu: PlannedGpu
     binary: dict[str, object] | None
     kernels: list[KernelPlan]
+
+    def __str__(self) -> str:
+        return drawn("plan", self)
 
 
 def _dimensions(size: Dimensions | None) -> int | str | None:

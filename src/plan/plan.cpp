@@ -61,36 +61,6 @@ Violation missing_image(const CodeTarget& built, const Limits& limits) {
           static_cast<std::uint64_t>(catalog::sm_number(limits.compute_capability)), error, error};
 }
 
-KernelPlan plan_kernel(const PlannedCard& card, ChosenKernel kernel, const PlanRequest& request) {
-  KernelPlan plan{.kernel = std::move(kernel), .launch = request.launch};
-  KernelResources& resources = plan.kernel.resources;
-  if (request.registers) resources.registers = request.registers;
-  if (request.static_shared_bytes) resources.static_shared_bytes = request.static_shared_bytes;
-
-  plan.occupancy = occupancy(card.limits, resources, plan.launch);
-  const std::uint64_t threads = plan.occupancy.block_threads;
-  plan.block_is_suggested = !plan.launch.block && threads > 0;
-  if (plan.block_is_suggested) plan.launch.block = Dim3{threads};
-  if (!plan.launch.grid && request.work && threads > 0) {
-    plan.launch.grid = covering_grid(*request.work, *plan.launch.block, request.per_thread);
-  }
-  plan.check = check_launch(card.limits, resources, plan.launch);
-  if (plan.kernel.match == CodeMatch::none) {
-    plan.check.violations.insert(plan.check.violations.begin(),
-                                 missing_image(*plan.kernel.reported.target, card.limits));
-    plan.occupancy = {.block_threads = threads};
-  }
-
-  warn_of_spills(plan);
-  if (!plan.check.fits()) return plan;
-  warn_of_partial_warp(plan, card.limits);
-  if (plan.launch.grid && card.sm_count && plan.occupancy.blocks_per_sm > 0) {
-    plan.waves = waves_of(*plan.launch.grid, plan.occupancy, *card.sm_count);
-  }
-  if (plan.launch.grid) warn_of_grid(plan, card, request);
-  return plan;
-}
-
 // A kernel that no report describes, perhaps from a binary with nothing but PTX.
 ChosenKernel unreported_kernel(const Plan& plan, const PlanRequest& request) {
   ChosenKernel kernel{.name = name_kernel(request.input.kernel.value_or(""))};
@@ -132,6 +102,36 @@ void warn_of_inputs(Plan& plan, const CompilerReport& report) {
 
 bool Plan::fits() const {
   return std::all_of(kernels.begin(), kernels.end(), [](const KernelPlan& kernel) { return kernel.check.fits(); });
+}
+
+KernelPlan plan_kernel(const PlannedCard& card, ChosenKernel kernel, const PlanRequest& request) {
+  KernelPlan plan{.kernel = std::move(kernel), .launch = request.launch};
+  KernelResources& resources = plan.kernel.resources;
+  if (request.registers) resources.registers = request.registers;
+  if (request.static_shared_bytes) resources.static_shared_bytes = request.static_shared_bytes;
+
+  plan.occupancy = occupancy(card.limits, resources, plan.launch);
+  const std::uint64_t threads = plan.occupancy.block_threads;
+  plan.block_is_suggested = !plan.launch.block && threads > 0;
+  if (plan.block_is_suggested) plan.launch.block = Dim3{threads};
+  if (!plan.launch.grid && request.work && threads > 0) {
+    plan.launch.grid = covering_grid(*request.work, *plan.launch.block, request.per_thread);
+  }
+  plan.check = check_launch(card.limits, resources, plan.launch);
+  if (plan.kernel.match == CodeMatch::none) {
+    plan.check.violations.insert(plan.check.violations.begin(),
+                                 missing_image(*plan.kernel.reported.target, card.limits));
+    plan.occupancy = {.block_threads = threads};
+  }
+
+  warn_of_spills(plan);
+  if (!plan.check.fits()) return plan;
+  warn_of_partial_warp(plan, card.limits);
+  if (plan.launch.grid && card.sm_count && plan.occupancy.blocks_per_sm > 0) {
+    plan.waves = waves_of(*plan.launch.grid, plan.occupancy, *card.sm_count);
+  }
+  if (plan.launch.grid) warn_of_grid(plan, card, request);
+  return plan;
 }
 
 Plan make_plan(PlannedCard card, const PlanRequest& request) {

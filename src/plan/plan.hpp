@@ -93,6 +93,8 @@ struct Plan {
   bool fits() const;
 };
 
+/// The request's `input` and `sm_count` are not looked at.
+KernelPlan plan_kernel(const PlannedCard& card, ChosenKernel kernel, const PlanRequest& request);
 /// Throws as find_kernels does, and std::invalid_argument for no SMs, or for work at no items a thread.
 Plan make_plan(PlannedCard card, const PlanRequest& request);
 
@@ -100,5 +102,7 @@ Plan make_plan(PlannedCard card, const PlanRequest& request);
 Json plan_json(const Plan& plan);
 /// That of a machine without a GPU to plan for.
 Json plan_json(const std::vector<Problem>& problems);
+/// As much as the table needs, with warnings in English. Throws std::bad_optional_access for another document.
+Plan plan_from_json(const Json& document);
 
 }  // namespace gpuscope

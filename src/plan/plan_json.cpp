@@ -1,6 +1,7 @@
 #include "plan/plan.hpp"
 #include "snapshot/snapshot_json.hpp"
 #include "support/strings.hpp"
+#include "support/unicode.hpp"
 
 namespace gpuscope {
 namespace {
@@ -59,7 +60,9 @@ Json kernel_plan_json(const KernelPlan& plan, const Limits& card) {
       {"waves", plan.waves},
       {"warnings", json_list(plan.warnings, warning_json)},
       {"block", dim3_json(plan.launch.block)},
+      {"block_is_suggested", plan.block_is_suggested},
       {"grid", dim3_json(plan.launch.grid)},
+      {"shared_opt_in", plan.launch.shared_opt_in},
       {"fits", plan.check.fits()},
       {"violations", json_list(plan.check.violations, violation)},
       {"blocks_per_sm", plan.occupancy.blocks_per_sm},
@@ -77,6 +80,40 @@ Json binary_json(const Plan& plan) {
   return Json::object({{"targets", json_list(plan.binary_targets, target_json)},
                        {"runs", plan.loaded_target.has_value()},
                        {"loaded_target", target_json(plan.loaded_target)}});
+}
+
+std::optional<CodeTarget> target_from(const Json& text) { return parse_code_target(text.as_string().value_or("")); }
+
+std::optional<Dim3> dim3_from(const Json& size) {
+  if (size.items().size() != 3) return std::nullopt;
+  const auto extent = [&](std::size_t axis) { return size.items()[axis].as_unsigned().value(); };
+  return Dim3{extent(0), extent(1), extent(2)};
+}
+
+std::vector<PlanWarning> warnings_from(const Json& part) {
+  std::vector<PlanWarning> warnings;
+  for (const Json& warning : part["warnings"].items())
+    warnings.push_back({{}, Message(plain_text(warning["message"].as_string().value()))});
+  return warnings;
+}
+
+/// The verdict follows from the kernel and its launch, so it is computed again.
+KernelPlan kernel_plan_from(const Json& json, const PlannedCard& card) {
+  const std::optional<CodeTarget> target = target_from(json["target"]);
+  ChosenKernel kernel{
+      name_kernel(json["symbol"].as_string().value_or("")),
+      {.target = target},
+      {json["registers"].as_unsigned(), json["static_shared_bytes"].as_unsigned(), json["barriers"].as_unsigned(),
+       json["launch_bound"].as_unsigned(), target && target->scope == CodeTarget::Scope::specific}};
+  for (const Json& violation : json["violations"].items()) {
+    if (target && violation["limit"].as_string() == kernel_image_limit) kernel.match = CodeMatch::none;
+  }
+  const Launch launch{json["block_is_suggested"].as_bool().value() ? std::nullopt : dim3_from(json["block"]),
+                      dim3_from(json["grid"]), json["dynamic_shared_bytes"].as_unsigned().value(),
+                      json["shared_opt_in"].as_bool().value()};
+  KernelPlan plan = plan_kernel(card, std::move(kernel), {.launch = launch});
+  plan.warnings = warnings_from(json);
+  return plan;
 }
 
 }  // namespace
@@ -101,6 +138,19 @@ Json plan_json(const std::vector<Problem>& problems) {
                        {"gpu", nullptr},
                        {"kernels", Json::array()},
                        {"problems", recording::to_json(problems)}});
+}
+
+Plan plan_from_json(const Json& document) {
+  const Json& gpu = document["gpu"];
+  Plan plan{.card = {plain_text(gpu["name"].as_string().value()),
+                     limits(parse_compute_capability(gpu["compute_capability"].as_string().value()).value()).value(),
+                     gpu["sm_count"].as_unsigned(), gpu["sm_count_is_typical"].as_bool().value()},
+            .loaded_target = target_from(document["binary"]["loaded_target"]),
+            .warnings = warnings_from(document)};
+  for (const Json& target : document["binary"]["targets"].items())
+    plan.binary_targets.push_back(target_from(target).value());
+  for (const Json& kernel : document["kernels"].items()) plan.kernels.push_back(kernel_plan_from(kernel, plan.card));
+  return plan;
 }
 
 }  // namespace gpuscope

@@ -6,7 +6,6 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
-#include <system_error>
 
 #include "platform/files.hpp"
 #include "platform/posix.hpp"
@@ -46,8 +45,7 @@ void execute(const char* path, char* const* arguments, char* const* variables) {
 std::string own_executable_path() {
   // A program that was replaced while it ran can still be started through the link itself.
   const Reading<std::string> path = read_link("/proc/self/exe");
-  if (!path) throw std::system_error(ENOENT, std::generic_category(), "cannot find our own program in /proc");
-  return path_exists(*path) ? *path : "/proc/self/exe";
+  return path && path_exists(*path) ? *path : "/proc/self/exe";
 }
 
 }  // namespace gpuscope::platform

@@ -37,9 +37,8 @@ std::vector<std::string> roots_of_program(const std::vector<std::string>& loaded
   std::vector<std::string> roots;
   for (const std::string& path : loaded) {
     const std::string folder = path.substr(0, path.rfind('/'));
-    constexpr std::string_view packages = "-packages/";
-    if (const std::size_t at = path.find(packages); at != std::string::npos) {
-      roots.push_back(path.substr(0, at + packages.size() - 1));
+    if (const auto packages = cuda::package_folder_of(path)) {
+      roots.push_back(*packages);
     } else if (file_name_of(path).find("cudart") != std::string::npos) {
       roots.push_back(folder + "/..");
     }

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "catalog/versions.hpp"
+#include "platform/child_process.hpp"
 #include "platform/environment.hpp"
 #include "platform/files.hpp"
+#include "platform/injected_library.hpp"
 #include "support/strings.hpp"
 
 namespace gpuscope::cuda {
@@ -60,14 +62,18 @@ Folders system_toolkits() {
   return roots;
 }
 
+// An environment need not be active: the program may lie in one, or Python may have loaded this library from one.
 Folders python_package_folders() {
   Folders prefixes;
   add_existing(prefixes, platform::environment("VIRTUAL_ENV"));
   add_existing(prefixes, platform::environment("CONDA_PREFIX"));
+  const std::string own_prefix = parent_of(parent_of(platform::own_executable_path()));
+  if (platform::path_exists(own_prefix + "/pyvenv.cfg")) add_existing(prefixes, own_prefix);
   if (const auto home = platform::environment("HOME")) add_existing(prefixes, *home + "/.local");
   add_existing(prefixes, platform::system_root() + "/usr/local");
 
   Folders folders = platform::search_path("PYTHONPATH");
+  for (const std::string& library : platform::loaded_library_paths()) add_existing(folders, package_folder_of(library));
   for (const std::string& prefix : prefixes) {
     folders.push_back(prefix + "/Lib/site-packages");
     for (const std::string& python : entries_starting(prefix + "/lib", "python")) {
@@ -121,6 +127,12 @@ std::vector<std::string> toolkit_roots() {
   Folders roots = system_toolkits();
   for (const std::string& root : pip_toolkits()) add_existing(roots, root);
   return roots;
+}
+
+std::optional<std::string> package_folder_of(const std::string& path) {
+  constexpr std::string_view ending = "-packages/";
+  const std::size_t at = path.find(ending);
+  return at == std::string::npos ? std::nullopt : std::optional(path.substr(0, at + ending.size() - 1));
 }
 
 // CUDA 13's wheels share nvidia/cu13; earlier ones each have a folder, such as nvidia/cuda_nvrtc.

@@ -54,12 +54,6 @@ Json baseline_json(const TuneReport& report, std::size_t baseline) {
   return configuration_json(report, baseline < baselines.size() ? baselines[baseline] : std::nullopt);
 }
 
-template <class T>
-T required(const std::optional<T>& value) {
-  if (!value) throw std::invalid_argument("it is not a document of 'gpuscope tune --json'");
-  return *value;
-}
-
 std::string text_of(const Json& text) { return plain_text(text.as_string().value_or("")); }
 
 std::vector<std::string> texts_of(const Json& list) {
@@ -80,9 +74,9 @@ Space space_from_json(const Json& space) {
 std::optional<std::size_t> read_configuration(const Json& json, SearchResult& found) {
   if (json.is_null()) return std::nullopt;
   const std::optional<std::uint64_t> index = json["index"].as_unsigned();
-  Timing& timing = found.timings[required(index < found.timings.size() ? index : std::nullopt)];
-  timing = {required(status_named(text_of(json["status"]))), text_of(json["message"])};
-  if (timing.status == TuneStatus::ok) timing.milliseconds = required(json["milliseconds"].as_number());
+  Timing& timing = found.timings[(index < found.timings.size() ? index : std::nullopt).value()];
+  timing = {status_named(text_of(json["status"])).value(), text_of(json["message"])};
+  if (timing.status == TuneStatus::ok) timing.milliseconds = json["milliseconds"].as_number().value();
   timing.uncertainty_milliseconds = json["uncertainty_milliseconds"].as_number();
   timing.runs = json["runs"].as_unsigned().value_or(0);
   timing.tied_with_best = json["tied_with_best"].as_bool() == true && timing.status == TuneStatus::ok;
@@ -91,7 +85,7 @@ std::optional<std::size_t> read_configuration(const Json& json, SearchResult& fo
 
 SearchResult search_from_json(const Json& document, const Space& space) {
   SearchResult found{.timings = std::vector<Timing>(space.size()),
-                     .end = required(end_named(text_of(document["end"]))),
+                     .end = end_named(text_of(document["end"])).value(),
                      .warnings = texts_of(document["warnings"])};
   for (const Json& result : document["results"].items()) read_configuration(result, found);
   found.reference = read_configuration(document["reference"], found);
@@ -100,7 +94,7 @@ SearchResult search_from_json(const Json& document, const Space& space) {
     found.baselines.push_back(read_configuration(document["baselines"][baseline], found));
   }
   for (const auto& timed : {found.best, found.baselines.front(), found.baselines.back()}) {
-    if (timed) required(found.timings[*timed].milliseconds);
+    if (timed) found.timings[*timed].milliseconds.value();
   }
   return found;
 }
@@ -147,17 +141,17 @@ Json report_json(const TuneReport& report) {
 TuneReport report_from_json(const Json& document) {
   TuneReport report{.job = {space_from_json(document["space"])},
                     .subject = text_of(document["subject"]),
-                    .seconds = required(document["wall_seconds"].as_number()),
+                    .seconds = document["wall_seconds"].as_number().value(),
                     .lines_to_paste = texts_of(document["paste"])};
   report.found = search_from_json(document, report.job.space);
-  report.job.search.check = required(check_named(text_of(document["check"])));
-  report.job.search.tolerance = required(document["tolerance"].as_number());
+  report.job.search.check = check_named(text_of(document["check"])).value();
+  report.job.search.tolerance = document["tolerance"].as_number().value();
   report.outputs_compared = report.job.search.check != OutputCheck::none;
   if (const Json& gpu = document["gpu"]; !gpu.is_null()) report.gpu = {text_of(gpu["name"]), text_of(gpu["uuid"])};
   if (const Json& analytic = document["analytic"]; !analytic.is_null()) {
-    report.analytic = {required(analytic["transmitted_share"].as_number()),
-                       required(analytic["expected_share"].as_number()),
-                       required(analytic["standard_errors"].as_number()), required(analytic["agrees"].as_bool())};
+    report.analytic = {analytic["transmitted_share"].as_number().value(),
+                       analytic["expected_share"].as_number().value(), analytic["standard_errors"].as_number().value(),
+                       analytic["agrees"].as_bool().value()};
   }
   return report;
 }

@@ -36,7 +36,7 @@ struct TuneReport {
 
 /// The document of `gpuscope tune --json`.
 Json report_json(const TuneReport& report);
-/// As much of the report as its table needs. Throws std::invalid_argument for any other document.
+/// As much of the report as its table needs. Throws std::bad_optional_access for any other document.
 TuneReport report_from_json(const Json& document);
 
 }  // namespace gpuscope::tuning

@@ -45,6 +45,8 @@ def test_text_in_a_summary_stays_text(gpuscope):
         ("summary", '{"schema": 2}', "schema"),
         ("summary", '{"schema": 1}', "not a summary"),
         ("status", '{"schema": 1}', "not a sample"),
+        ("plan", '{"schema": 1}', "not a document of 'gpuscope plan --json'"),
+        ("tune", '{"schema": 1}', "not a document of 'gpuscope tune --json'"),
     ],
 )
 def test_bad_input_is_refused(gpuscope, kind, text, cause):

@@ -237,6 +237,21 @@ def test_the_host_line(gpuscope):
     assert "3 CPU cores, 4 CPU threads, 16 GiB of RAM" in gpuscope.run("info").stdout
 
 
+def test_pips_toolkit_is_found_in_our_own_environment_though_it_is_not_active(gpuscope, python):
+    packages = gpuscope.root / "venv/lib/python3.12/site-packages"
+    install_runtime(gpuscope, packages / "nvidia/cu13", 13010)
+    shutil.copytree(BUILD / "python/gpuscope", packages / "gpuscope")
+    python(f"""
+        import subprocess, sys
+        code = "import gpuscope; assert gpuscope.properties().cuda_runtime_version == '13.1'"
+        subprocess.run([sys.executable, "-c", code], cwd={str(packages)!r}, check=True)
+    """)
+    gpuscope.write("venv/pyvenv.cfg", "")
+    (gpuscope.root / "venv/bin").mkdir()
+    gpuscope.path = shutil.copy(gpuscope.path, gpuscope.root / "venv/bin")
+    assert gpuscope.json("info")["cuda_runtime_version"] == "13.1"
+
+
 def test_the_runtime_is_found_wherever_it_was_installed(gpuscope):
     def runtime(**env):
         return gpuscope.json("info", env={name: str(gpuscope.root / path) for name, path in env.items()})

@@ -116,6 +116,7 @@ def test_results_print_as_tables(gpuscope, python):
         assert repr(block.summary).startswith("Summary({'schema': 1")
         assert "训练" in str(gpuscope.sample()) and "{" not in str(gpuscope.sample())
         assert "Multiprocessors (SMs)" in str(gpuscope.properties())
+        assert "Verdict      does not fit" in str(gpuscope.plan("4090", block=512, registers=162))
         assert "not a summary" in str(raised(lambda: str(gpuscope.Summary({"schema": 1}))))
     """)
 

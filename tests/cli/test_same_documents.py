@@ -60,6 +60,8 @@ def compare_plans(gpuscope, documents, gpu, settings):
     c_call = f"made('launch_check', filled('launch', {settings}), {gpu and gpu.encode()})"
     for document in documents(c_call, f"gpuscope.plan({gpu!r}, **{keywords(settings)})"):
         assert {key: document[key] for key in expected} == expected
+    table = gpuscope.run("plan", *(["--gpu", gpu] if gpu else []), *flags(settings), status=None).stdout
+    assert gpuscope.run("draw", "plan", input=json.dumps(document)).stdout == table
     return expected
 
 
@@ -72,6 +74,7 @@ def compare_plans(gpuscope, documents, gpu, settings):
         ("A100", {"static-shared": "40K", "dynamic-shared": "160K", "shared-opt-in": "true"}),
         ("H100", {"file": str(REPORTS / "ptxas.txt"), "block": 1024}),
         ("12.0", {"file": str(REPORTS / "cuobjdump.txt"), "kernel": "step"}),
+        ("K80", {"file": str(REPORTS / "cuobjdump.txt")}),
         (None, {"block": 256, "work": "1e7"}),
         (None, {"id": 1}),
         (None, {"demo": "true"}),
