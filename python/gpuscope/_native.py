@@ -58,6 +58,8 @@ class Handle:
 
 
 def encoded(text: str) -> bytes:
+    if not isinstance(text, str):
+        raise TypeError(f"expected a string, not {text!r}")
     if "\0" in text:
         raise ValueError(f"{text!r} holds a NUL")
     return text.encode(errors="surrogateescape")
@@ -92,6 +94,8 @@ def set_preprocessor(
     kind: str, handle: Handle, include: FilePath | Iterable[FilePath], define: Mapping[str, object] | None
 ) -> None:
     """A source's -I and -D, for a launch or a tuning."""
+    if define and not isinstance(define, Mapping):
+        raise TypeError("define is a dict, such as {'TILE': 16}")
     for folder in [include] if isinstance(include, str | os.PathLike) else include:
         call(f"{kind}_set", handle, b"include", encoded(os.fsdecode(folder)))
     for name, value in (define or {}).items():

@@ -72,7 +72,7 @@ class TuneProgress(Record):
 
 def _set(tuning: Handle, name: str, values: Iterable[object]) -> None:
     for value in values:
-        text = os.fsdecode(value) if isinstance(value, os.PathLike) else str(value)
+        text = os.fsdecode(value) if isinstance(value, (os.PathLike, bytes)) else str(value)
         call("tuning_set", tuning, encoded(name), encoded(text))
 
 
@@ -84,7 +84,7 @@ def _many(values: Any) -> list[Any]:
     """A lone value stands for a list of one."""
     if values is None:
         return []
-    return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    return list(values) if isinstance(values, Iterable) and not isinstance(values, (str, bytes)) else [values]
 
 
 def _word(value: object) -> str:
@@ -149,6 +149,8 @@ def _set_arguments(
 
 
 def _set_source(tuning: Handle, source: FilePath | None) -> None:
+    if isinstance(source, bytes):
+        raise TypeError("source is a path, or code as a string, not bytes")
     if isinstance(source, str) and ("\n" in source or "{" in source):
         _set_data(tuning, "source", "kernel.cu", encoded(source))
     else:

@@ -147,6 +147,7 @@ def test_what_cannot_be_planned_is_bad_input(python):
         ]:
             error = raised(lambda: gpuscope.plan(**options))
             assert isinstance(error, ValueError) and cause in str(error), (options, error)
+        assert "a string, not 4090" in str(raised(lambda: gpuscope.plan(4090)))
     """)
 
 

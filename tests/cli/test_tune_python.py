@@ -106,6 +106,9 @@ def test_refuses_what_it_cannot_pass(tuning):
         ]:
             error = raised(lambda: count(tally, **options))
             assert isinstance(error, ValueError) and complaint in str(error), error
+        assert "not bytes" in str(raised(lambda: gpuscope.tune("k", b"__global__ void k() {}", 32)))
+        assert "define is a dict" in str(raised(lambda: count(tally, define=["TILE=16"])))
+        assert gpuscope.tune(command=[b"true", "{block}"], block=32).best.block == 32
     """)
 
 
