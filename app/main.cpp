@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstdlib>
 #include <gpuscope/version.hpp>
 #include <system_error>
 
@@ -86,16 +85,7 @@ int dispatch(std::vector<std::string> words) {
   return command.run(arguments);
 }
 
-int out_of_memory() {
-  terminal::write_standard_error("gpuscope: out of memory\n");  // notify() would allocate.
-  return exit_bad_input;
-}
-
 int run_program(int argc, char** argv) {
-  // Under a limit that leaves no heap at all, even throwing std::bad_alloc would abort.
-  void* volatile first_allocation = std::malloc(1);
-  if (first_allocation == nullptr) return out_of_memory();
-  std::free(first_allocation);
   try {
     return dispatch(terminal::start_program(argc, argv));
   } catch (const Failure& failure) {
@@ -106,7 +96,7 @@ int run_program(int argc, char** argv) {
     if (error.code() == std::errc::broken_pipe) return exit_done;
     notify(error.what());
   } catch (const std::bad_alloc&) {
-    return out_of_memory();
+    terminal::write_standard_error("gpuscope: out of memory\n");  // notify() would allocate.
   } catch (const std::exception& error) {
     notify(error.what());
   }

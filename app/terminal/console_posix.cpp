@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 
 #include "platform/environment.hpp"
 #include "platform/posix.hpp"
@@ -15,6 +16,16 @@
 
 namespace gpuscope::terminal {
 namespace {
+
+// Without any heap even throwing std::bad_alloc aborts. This runs before CLI11's globals, which allocate.
+[[gnu::constructor(101)]] void require_a_heap() {
+  void* volatile first_allocation = std::malloc(1);
+  if (first_allocation == nullptr) {
+    write_standard_error("gpuscope: out of memory\n");
+    leave_program(2);
+  }
+  std::free(first_allocation);
+}
 
 std::atomic<bool> stop_was_requested{false};
 // The signal may arrive on any thread, so a pipe wakes the sleeper.

@@ -84,3 +84,16 @@ def test_no_limit_on_address_space_causes_an_abort(gpuscope, line):
     assert {kib: result.stderr for kib, result in results.items() if result.returncode not in (0, 1, 2, 3)} == {}
     # The limits reach from too little to enough.
     assert {"ulimit" in result.stdout + result.stderr for result in results.values()} == {True, False}
+
+
+@pytest.mark.skipif(SANITIZED, reason="a sanitizer cannot start under a cap")
+def test_room_for_the_program_but_for_no_heap(gpuscope):
+    def run_under(kib):
+        return gpuscope.run(
+            "--version", status=None, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (kib << 10,) * 2)
+        )
+
+    enough = next(kib for kib in range(4096, 1 << 20, 512) if run_under(kib).returncode == 0)
+    results = [run_under(kib) for kib in range(enough - 768, enough, 32)]
+    assert (2, "gpuscope: out of memory\n") in [(result.returncode, result.stderr) for result in results]
+    assert not any("terminate called" in result.stderr for result in results)
