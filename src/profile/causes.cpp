@@ -42,6 +42,12 @@ bool multiplies_matrices_in_fp32(std::string_view name) {
          !mentions(name, {"tf32", "tensor"});
 }
 
+/// A trace cannot see inside a kernel, but its name and arguments tell. Only these two generators are slow to set up.
+bool sets_up_slow_generators(const KernelProfile& kernel) {
+  return mentions(kernel.symbol, {"curandStateXORWOW", "curandStateMRG32k3a"}) &&
+         mentions(ascii_lower(kernel.short_name), {"init", "setup", "set_up", "seed"});
+}
+
 class CauseFinder {
  public:
   CauseFinder(const GpuSummary& summary, const TracedGpu& gpu, const Profile& profile, const std::string& command)
@@ -66,8 +72,10 @@ class CauseFinder {
     if (!kernels_.empty()) judge_copies();
     judge_precision();
     // Those that come later have too little time to matter.
-    for (std::size_t rank = 0; rank < std::min<std::size_t>(kernels_.size(), 10); ++rank)
+    for (std::size_t rank = 0; rank < std::min<std::size_t>(kernels_.size(), 10); ++rank) {
+      judge_generator_setup(*kernels_[rank]);
       judge_launches(*kernels_[rank]);
+    }
     return std::move(found_);
   }
 
@@ -201,6 +209,17 @@ class CauseFinder {
                      "on: torch.set_float32_matmul_precision(\"high\")."
                    : "Use fp16: with torch.autocast(\"cuda\", torch.float16), and a GradScaler.",
         largest->name);
+  }
+
+  void judge_generator_setup(const KernelProfile& kernel) {
+    const double seconds = kernel.total_seconds / kernels_at_once_;
+    if (!sets_up_slow_generators(kernel) || kernel.share_percent < 25 || !matters(seconds)) return;
+    add("generator_setup", seconds,
+        format_text("{}, which by its name and arguments sets up cuRAND's generators, takes {} of the kernel time",
+                    kernel.short_name, percent(kernel.share_percent / 100)),
+        "curand_init is slow to skip ahead to a thread's subsequence. Use curandStatePhilox4_32_10_t, which need not "
+        "skip, or set the states up once and keep them between launches.",
+        kernel.name);
   }
 
   void judge_launches(const KernelProfile& kernel) {
