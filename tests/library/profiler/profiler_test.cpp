@@ -1,8 +1,6 @@
 // Profiling this very process, from C++ and from C, against the stand-in CUDA driver and CUPTI.
 #include <gpuscope/gpuscope.h>
 #include <gtest/gtest.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <gpuscope/profile.hpp>
 #include <map>
@@ -10,6 +8,11 @@
 
 #include "cuda/driver.hpp"
 #include "helpers/stand_in_machine.hpp"
+
+#ifndef _WIN32
+#include <sys/wait.h>
+#include <unistd.h>
+#endif
 
 namespace gpuscope {
 namespace {
@@ -102,6 +105,7 @@ TEST_F(OwnProfile, YieldsToAProfilerOfTheWholeProcess) {
   EXPECT_TRUE(says_only(Profiler().finish(), "other_profiler"));
 }
 
+#ifndef _WIN32
 TEST_F(OwnProfile, SaysSoInAForkedChildAndGoesOnInTheParent) {
   auto profiler = std::make_unique<Profiler>();
   launch("step", 2);
@@ -119,6 +123,7 @@ TEST_F(OwnProfile, SaysSoInAForkedChildAndGoesOnInTheParent) {
   EXPECT_TRUE(profile.complete);
   EXPECT_EQ(launches_in(profile), (Launches{{"step", 5}}));
 }
+#endif
 
 TEST_F(OwnProfile, FromC) {
   gpuscope_profiler* profiler = nullptr;
