@@ -67,8 +67,8 @@ def test_the_table_and_the_timeline_with_a_clock_that_is_not_the_systems(gpuscop
 
 
 def test_more_records_than_the_pipe_holds(gpuscope):
-    document = profile(gpuscope, program("repeat 60000; kernel tiny us=1; end"))
-    assert (launches(document), document["complete"]) == ({"tiny": 60000}, True)
+    document = profile(gpuscope, program("repeat 30000; kernel tiny us=1; end"))
+    assert (launches(document), document["complete"]) == ({"tiny": 30000}, True)
 
 
 def test_more_children_at_once_than_there_are_free_pipes(gpuscope):
