@@ -88,6 +88,7 @@ bool Collector::read_event(Process& process, event::Kind kind, std::string_view 
     case range_name: return decode<event::RangeName>(process, payload);
     case range_begin: return decode<event::RangeBegin>(process, payload);
     case range_end: return decode<event::RangeEnd>(process, payload);
+    case first_launch: return decode<event::FirstLaunch>(process, payload);
   }
   return false;
 }
@@ -113,9 +114,10 @@ bool Collector::on(Process& process, const event::Hello& hello, std::string_view
 }
 
 bool Collector::on(Process& process, const event::Goodbye& goodbye, std::string_view /*text*/) {
+  if (!is_plausible(goodbye.time, goodbye.time)) return false;
   process.said_goodbye = true;
   process.last_time = std::max(process.last_time, goodbye.time);
-  return is_plausible(goodbye.time, goodbye.time);
+  return true;
 }
 
 bool Collector::on(Process& /*process*/, const event::Trouble& trouble, std::string_view message) {
@@ -219,6 +221,11 @@ bool Collector::on(Process& process, const event::RangeEnd& end, std::string_vie
   return true;
 }
 
+bool Collector::on(Process& process, const event::FirstLaunch& first, std::string_view /*text*/) {
+  process.ranges.follow_from(first.launch);
+  return true;
+}
+
 void Collector::close(Process& process) {
   // What never got its device cannot be counted.
   for (std::string_view rest = process.waiting_events; !rest.empty(); ++report_.dropped) {
@@ -226,7 +233,8 @@ void Collector::close(Process& process) {
     std::memcpy(&header, rest.data(), sizeof header);
     rest.remove_prefix(sizeof header + header.bytes);
   }
-  process.ranges.finish(process.last_time);
+  while (const auto end = process.ranges.missing_end(process.last_time)) on(process, *end, {});
+  process.ranges.finish();
   on(process,
      event::Memory{.change = event::Memory::Change::context_ended,
                    .time = process.last_time,

@@ -79,6 +79,7 @@ class Collector {
   bool on(Process& process, const event::RangeName& name, std::string_view text);
   bool on(Process& process, event::RangeBegin begin, std::string_view);
   bool on(Process& process, const event::RangeEnd& end, std::string_view);
+  bool on(Process& process, const event::FirstLaunch& first, std::string_view);
 
   TraceFile* trace_;
   std::map<std::string, int> index_of_uuid_;

@@ -47,6 +47,7 @@ enum class Kind : std::uint16_t {
   range_name,
   range_begin,
   range_end,
+  first_launch,
 };
 
 struct Header {
@@ -156,6 +157,12 @@ struct RangeEnd {
   std::uint64_t range;
   std::uint32_t last_launch;
   std::uint32_t launches_known;
+};
+
+/// Launches are followed from this one on. The ranges that began or ended so far could not say where they lay.
+struct FirstLaunch {
+  static constexpr Kind kind = Kind::first_launch;
+  std::uint32_t launch;
 };
 
 template <class Event>

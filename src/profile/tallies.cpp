@@ -106,8 +106,7 @@ std::optional<RangeAttribution::Ended> RangeAttribution::end(const event::RangeE
   const auto later = open_.erase(found);
   RangeTally& tally = (*by_name_)[begin.name];
   tally.wall.add(std::max<Time>(end.time - begin.time, 0));
-  launches_known_ = end.launches_known != 0;
-  tally.launches_known = tally.launches_known && launches_known_;
+  tally.launches_known = tally.launches_known && end.launches_known != 0;
   add_boundary({end.last_launch, begin.name, 0, end.range, true});
   return Ended{begin.name, begin.thread, begin.time, std::none_of(later, open_.end(), [&](const auto& other) {
                  return other.second.thread == begin.thread;
@@ -123,6 +122,7 @@ void RangeAttribution::add_boundary(const Boundary& boundary) {
 }
 
 void RangeAttribution::add_kernel(std::uint32_t launch, Time duration) {
+  if (!follows_launches_) return;
   const auto next = std::partition_point(boundaries_.begin(), boundaries_.end(), [&](const Boundary& boundary) {
     return comes_after(launch, boundary.last_launch);
   });
@@ -140,8 +140,17 @@ void RangeAttribution::settle_oldest() {
   }
 }
 
-void RangeAttribution::finish(Time time) {
-  while (!open_.empty()) end({time, open_.rbegin()->first, 0, launches_known_});
+void RangeAttribution::follow_from(std::uint32_t launch) {
+  if (std::exchange(follows_launches_, true)) return;
+  for (Boundary& boundary : boundaries_) boundary.last_launch = launch - 1;
+}
+
+std::optional<event::RangeEnd> RangeAttribution::missing_end(Time time) const {
+  if (open_.empty()) return std::nullopt;
+  return event::RangeEnd{time, open_.rbegin()->first, 0, follows_launches_};
+}
+
+void RangeAttribution::finish() {
   while (!boundaries_.empty()) settle_oldest();
 }
 

@@ -97,8 +97,11 @@ class RangeAttribution {
   void begin(const event::RangeBegin& begin);
   std::optional<Ended> end(const event::RangeEnd& end);
   void add_kernel(std::uint32_t launch, Time duration);
-  /// Ends what is still open.
-  void finish(Time time);
+  /// Kernels that were launched before this one are in no range.
+  void follow_from(std::uint32_t launch);
+  /// The end of the innermost range that is still open.
+  std::optional<event::RangeEnd> missing_end(Time time) const;
+  void finish();
 
  private:
   /// A range's begin or end.
@@ -116,7 +119,7 @@ class RangeAttribution {
   std::deque<Boundary> boundaries_;
   Time kernels_after_last_ = 0, kernels_settled_ = 0;
   std::unordered_map<std::uint64_t, Time> settled_at_begin_;
-  bool launches_known_ = true;
+  bool follows_launches_ = false;
 };
 
 }  // namespace gpuscope::profiling

@@ -60,9 +60,19 @@ void DriverCalls::on_callback(void* self, cupti::Domain domain, std::uint32_t id
     return;
   }
   const auto& details = *static_cast<const cupti::CallbackData*>(data);
+  // On entry, since the kernel's record may be sent before the call returns.
+  if (!calls.saw_a_launch_ && calls.follows_launches_) calls.note_first_launch(details.correlation);
   if (details.site != cupti::api_exit || *details.result != cuda::success) return;
   calls.on_launch_or_wait(static_cast<cupti::DriverCall>(id), details);
 } catch (...) {  // NOLINT(bugprone-empty-catch): nothing may be thrown into the driver.
+}
+
+void DriverCalls::note_first_launch(std::uint32_t launch) {
+  Outbox::Batch batch(outbox_);
+  if (saw_a_launch_) return;
+  batch.add(event::FirstLaunch{launch});
+  last_launch_ = launch - 1;
+  saw_a_launch_ = true;
 }
 
 void DriverCalls::on_launch_or_wait(cupti::DriverCall call, const cupti::CallbackData& data) {

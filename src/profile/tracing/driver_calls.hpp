@@ -34,6 +34,7 @@ class DriverCalls {
  private:
   bool listen_to(std::initializer_list<cupti::DriverCall> calls);
   static void on_callback(void* self, cupti::Domain domain, std::uint32_t id, const void* data);
+  void note_first_launch(std::uint32_t launch);
   void on_launch_or_wait(cupti::DriverCall call, const cupti::CallbackData& data);
   bool may_be_capturing(cupti::DriverCall call, const cupti::CallbackData& data) const;
 
@@ -43,7 +44,7 @@ class DriverCalls {
 
   std::mutex subscribing_;
   cupti::Subscriber subscriber_ = nullptr;
-  std::atomic<bool> follows_launches_{false}, detaching_{false};
+  std::atomic<bool> follows_launches_{false}, saw_a_launch_{false}, detaching_{false};
   std::atomic<std::uint32_t> last_launch_{0};
 };
 

@@ -115,7 +115,7 @@ class Tracer {
 
   void end_range(std::uint64_t range) {
     if (range == 0 || fork_watch_.forked()) return;
-    const bool launches_known = phase_ != Phase::tracing || attachment_->calls.follows_launches();
+    const bool launches_known = !has_records_to_come() || attachment_->calls.follows_launches();
     Outbox::Batch batch(outbox_);
     batch.add_if_room(event::RangeEnd{time_now(), range, last_launch(), launches_known});
   }
@@ -204,7 +204,7 @@ class Tracer {
   }
 
   void end(bool with_flush) {
-    if (with_flush && (phase_ == Phase::tracing || phase_ == Phase::draining)) flush(cupti::flush_forced);
+    if (with_flush && has_records_to_come()) flush(cupti::flush_forced);
     if (phase_ == Phase::tracing) disable();
     if (phase_.exchange(Phase::ended) == Phase::ended) return;
     Outbox::Batch(outbox_).add(event::Goodbye{time_now()});
@@ -213,7 +213,8 @@ class Tracer {
 
   bool give_up(Cause cause, std::string_view message) {
     Outbox::Batch(outbox_).add(event::Trouble{cause}, message);
-    phase_ = Phase::draining;
+    // Nothing is disabled, since it may be another profiler's by now.
+    phase_ = Phase::waiting;
     end(false);
     return false;
   }
@@ -228,9 +229,12 @@ class Tracer {
     return ranges_begun_ > 0;
   }
 
-  std::uint32_t last_launch() const {
-    return phase_ == Phase::tracing || phase_ == Phase::draining ? attachment_->calls.last_launch() : 0;
+  bool has_records_to_come() const {
+    const Phase phase = phase_;
+    return phase == Phase::tracing || phase == Phase::draining;
   }
+
+  std::uint32_t last_launch() const { return has_records_to_come() ? attachment_->calls.last_launch() : 0; }
 
   static void lend_buffer(std::uint8_t** buffer, std::size_t* bytes, std::size_t* most_records) {
     *buffer = instance().attachment_->buffers.lend(*bytes);
