@@ -52,12 +52,12 @@ class Tracer {
   bool start(const TracingRequest& request) {
     if (fork_watch_.forked() || started_.exchange(true)) return false;
     request_ = request;
-    if (time_now() >= request.until) return true;
+    phase_ = time_now() < request.until ? Phase::waiting : Phase::ended;
+    if (phase_ == Phase::ended) return true;
     outbox_.connect(request.address);
     const std::optional<cupti::Unusable> failure = attach();
     Outbox::Batch(outbox_).add(event::Hello{platform::own_pid()}, attachment_ ? attachment_->cupti.path : "");
     outbox_.send(0ms);
-    phase_ = Phase::waiting;
     const auto delay =
         std::chrono::ceil<std::chrono::milliseconds>(std::chrono::nanoseconds(request.from - time_now()));
     if (failure) {
@@ -102,7 +102,7 @@ class Tracer {
 
   std::uint64_t begin_range(const TracingRequest& request, std::string_view name, bool of_library) {
     const Time now = time_now();
-    if (fork_watch_.forked() || now < request.from || now >= request.until || (started_ && phase_ == Phase::ended)) {
+    if (fork_watch_.forked() || now < request.from || now >= request.until || phase_ == Phase::ended) {
       return 0;
     }
     // A library's ranges alone are not worth shutting out the program's own profiler.
@@ -253,7 +253,7 @@ class Tracer {
   TracingRequest request_;
   std::unique_ptr<Attachment> attachment_;
   std::optional<platform::Ticker> ticker_;
-  std::atomic<Phase> phase_{Phase::ended};
+  std::atomic<Phase> phase_{Phase::waiting};
   std::atomic<bool> started_{false}, subscribed_{false}, follow_launches_{false};
   bool yielded_ = false;
   std::uint64_t traffic_seen_ = 0;
