@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <filesystem>
+#include <memory>
 #include <mutex>
 #include <unordered_set>
 
@@ -21,10 +23,19 @@ struct Shared {
   platform::ForkWatch fork_watch;
   std::mutex mutex;
   std::unordered_set<std::string> texts;
+  const Shared* parents = nullptr;  ///< Its texts are still in use.
 };
 
 Shared& shared() {
-  static auto* const state = new Shared;
+  static std::atomic<Shared*> current{new Shared};
+  Shared* state = current;
+  // A fork may have inherited the lock held.
+  if (state->fork_watch.forked()) {
+    auto own = std::make_unique<Shared>();
+    own->request = state->request;
+    own->parents = state;
+    if (current.compare_exchange_strong(state, own.get())) state = own.release();
+  }
   return *state;
 }
 
@@ -47,7 +58,6 @@ std::string text_of(const EventAttributes* attributes) {
 
 template <class Character>
 Text keep_text(const Character* text) try {
-  if (shared().fork_watch.forked()) return nullptr;
   const std::lock_guard lock(shared().mutex);
   return &*shared().texts.insert(text_of(text)).first;
 } catch (...) {

@@ -45,7 +45,15 @@ class Tracer {
  public:
   /// Never destroyed: CUPTI may call back until the very end.
   static Tracer& instance() {
-    static auto* const tracer = new Tracer;
+    static std::atomic<Tracer*> current{new Tracer};
+    Tracer* tracer = current;
+    // A child can start CUDA if its parent had not. It needs locks of its own, and none of the parent's ranges.
+    if (tracer->fork_watch_.forked() && !tracer->started_ && !tracer->attachment_) {
+      auto own = std::make_unique<Tracer>();
+      own->parents_ = tracer;
+      own->ranges_begun_ = tracer->ranges_begun_;
+      if (current.compare_exchange_strong(tracer, own.get())) tracer = own.release();
+    }
     return *tracer;
   }
 
@@ -249,6 +257,7 @@ class Tracer {
   }
 
   platform::ForkWatch fork_watch_;
+  const Tracer* parents_ = nullptr;  ///< So that leak checkers still reach it.
   Outbox outbox_;
   TracingRequest request_;
   std::unique_ptr<Attachment> attachment_;

@@ -7,7 +7,7 @@
 #include "profile/events.hpp"
 
 // Traces the process that it is in, and sends the events to gpuscope. A process has one CUPTI, so it has one tracer.
-// In a forked child all of this does nothing.
+// In a child that was forked after CUDA had started, all of this does nothing.
 namespace gpuscope::profiling {
 
 std::string to_text(const TracingRequest& request);
