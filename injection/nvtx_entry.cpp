@@ -9,6 +9,7 @@
 #include "nvtx_api.hpp"
 #include "platform/threads.hpp"
 #include "profile/tracing/tracer.hpp"
+#include "support/unicode.hpp"
 
 // We take NVTX's calls ourselves. CUPTI could, but some releases crash if a range begins before CUDA has started.
 namespace gpuscope::nvtx {
@@ -42,8 +43,16 @@ Shared& shared() {
 std::string text_of(const char* text) { return text != nullptr ? text : ""; }
 
 std::string text_of(const wchar_t* text) {
-  const std::u8string bytes = std::filesystem::path(text != nullptr ? text : L"").u8string();
-  return {bytes.begin(), bytes.end()};
+  const std::wstring_view wide = text != nullptr ? text : L"";
+  if constexpr (sizeof(wchar_t) == sizeof(char16_t)) {
+    const std::u8string bytes = std::filesystem::path(wide).u8string();
+    return {bytes.begin(), bytes.end()};
+  } else {
+    // Here a path would take only ASCII, in GCC 12.
+    std::string bytes;
+    for (const wchar_t character : wide) append_utf8(bytes, static_cast<char32_t>(character));
+    return bytes;
+  }
 }
 
 std::string text_of(const EventAttributes* attributes) {

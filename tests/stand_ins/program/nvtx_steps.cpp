@@ -56,7 +56,8 @@ template <class Result>
 Result begin_range(const Line& line, unsigned ex_id, unsigned domain_id) {
   const std::string& name = line.words.at(0);
   if (line.has("wide")) {
-    const std::wstring wide = std::filesystem::path(std::u8string(name.begin(), name.end())).wstring();
+    const std::u32string characters = std::filesystem::path(std::u8string(name.begin(), name.end())).u32string();
+    const std::wstring wide(characters.begin(), characters.end());
     return call_tool<Result>(Module::core, ex_id + 2, wide.c_str());
   }
   const void* const domain = domain_of(line);
