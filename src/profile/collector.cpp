@@ -150,6 +150,8 @@ bool Collector::on(Process& process, const event::Device& device, std::string_vi
   }
   process.devices[device.device] = gpu;
   read_events(process, std::exchange(process.waiting_events, {}));
+  if (gpu == nullptr) return true;
+  for (const event::Memory& ended : process.ended_contexts) gpu->allocations().add(process.stream, ended);
   return true;
 }
 
@@ -191,7 +193,10 @@ bool Collector::on(Process& process, const event::Wait& wait, std::string_view /
 
 bool Collector::on(Process& process, const event::Memory& memory, std::string_view /*text*/) {
   if (memory.change == event::Memory::Change::context_ended) {
-    for (const auto& gpu : gpus_) gpu->allocations().add(process.stream, memory);
+    for (const auto& [number, gpu] : process.devices) {
+      if (gpu != nullptr) gpu->allocations().add(process.stream, memory);
+    }
+    if (process.ended_contexts.size() < 1024) process.ended_contexts.push_back(memory);
   } else if (memory.change >= event::Memory::Change::unseen || !is_plausible(memory.time, memory.time)) {
     report_.memory_unseen = true;
   } else if (TracedGpu* const gpu = gpu_for(process, memory, memory.time)) {

@@ -50,6 +50,7 @@ class Collector {
     /// Events wait here until we know their device: its record can come late, in another thread's buffer.
     std::string waiting_events = {};
     std::map<std::uint32_t, TracedGpu*> devices = {};  ///< Null for one that is left out.
+    std::vector<event::Memory> ended_contexts = {};    ///< For the devices that are still to come.
     std::vector<std::uint32_t> kernel_ids = {0}, range_ids = {0};
     std::vector<bool> launched = {false};
     std::set<std::uint32_t> copied = {};
