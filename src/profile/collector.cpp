@@ -116,6 +116,7 @@ bool Collector::on(Process& process, const event::Hello& hello, std::string_view
 bool Collector::on(Process& process, const event::Goodbye& goodbye, std::string_view /*text*/) {
   if (!is_plausible(goodbye.time, goodbye.time)) return false;
   process.said_goodbye = true;
+  report_.last_goodbye = std::max(report_.last_goodbye, goodbye.time);
   process.last_time = std::max(process.last_time, goodbye.time);
   return true;
 }

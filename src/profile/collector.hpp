@@ -16,6 +16,7 @@ struct StreamReport {
   std::uint64_t processes = 0;
   std::string cupti;
   bool saw_a_device = false;
+  Time last_goodbye = 0;
   std::map<event::Trouble::Cause, std::string> troubles;  ///< The first of each cause.
   /// Those that ended without a last word, and those that still run. The first few of each.
   std::vector<std::uint32_t> cut_off, unended;

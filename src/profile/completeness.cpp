@@ -51,10 +51,12 @@ Problem why_no_process_was_traced(const Profile& profile) {
 }
 
 /// Where the tracer itself saw nothing wrong. Nothing if the program merely gave the GPU no work.
-std::optional<Problem> why_nothing_was_traced(const Profile& profile, const StreamReport& streams) {
+std::optional<Problem> why_nothing_was_traced(const Profile& profile, const StreamReport& streams, Time from) {
   if (streams.processes == 0) return why_no_process_was_traced(profile);
   if (streams.saw_a_device) return std::nullopt;
-  if (profile.delay_seconds > 0) return problem("ended_before_delay", "The program ended before the delay had passed.");
+  if (profile.delay_seconds > 0 && streams.last_goodbye < from) {
+    return problem("ended_before_delay", "The program ended before the delay had passed.");
+  }
   return problem("no_records", format_text("CUDA found no GPU, or {} gave no records, as it does when it is older than "
                                            "the card. GPUSCOPE_CUPTI can name another.",
                                            streams.cupti));
@@ -98,12 +100,12 @@ std::vector<Problem> losses(const StreamReport& streams) {
 
 }  // namespace
 
-void judge_completeness(Profile& profile, const StreamReport& streams, bool began_with_cuda) {
+void judge_completeness(Profile& profile, const StreamReport& streams, Time from, bool began_with_cuda) {
   std::vector<Problem> missing = losses(streams);
   std::vector<Problem>& problems = profile.summary.problems;
   for (const auto& [cause, message] : streams.troubles) missing.push_back(problem(code_of(cause), message));
   if (profile.kernels.empty() && profile.copies.empty() && streams.troubles.empty()) {
-    if (auto reason = why_nothing_was_traced(profile, streams)) {
+    if (auto reason = why_nothing_was_traced(profile, streams, from)) {
       missing.push_back(std::move(*reason));
     } else if (missing.empty()) {
       problems.push_back(

@@ -8,6 +8,7 @@ namespace gpuscope::profiling {
 
 /// Says whether the profile is complete, names all that it lacks among the summary's problems, and marks the figures
 /// that this leaves in doubt. `began_with_cuda` is false where memory may have been allocated before tracing began.
-void judge_completeness(Profile& profile, const StreamReport& streams, bool began_with_cuda);
+/// `from` is when tracing was to start.
+void judge_completeness(Profile& profile, const StreamReport& streams, Time from, bool began_with_cuda);
 
 }  // namespace gpuscope::profiling

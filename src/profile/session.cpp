@@ -166,7 +166,7 @@ Profile Session::finish() {
   if (obstacle_) {
     profile.summary.problems.push_back(*obstacle_);
   } else {
-    judge_completeness(profile, streams, began_with_cuda_);
+    judge_completeness(profile, streams, request_.from, began_with_cuda_);
   }
   for (const auto& gpu : collector_.gpus()) {
     const auto is_this = [&](const GpuProfile& traced) { return traced.index == gpu->card().index; };
