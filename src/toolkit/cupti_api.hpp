@@ -30,7 +30,7 @@ enum class MemoryKind : std::uint8_t { pageable = 1, device = 3, array = 4, mana
 enum class MemoryOperation : std::uint32_t { allocation = 1, release = 2 };
 enum class SynchronizationType : std::uint32_t { stream_wait_event = 2 };
 inline constexpr std::uint32_t flush_forced = 1;
-/// In the record of memory that was mapped with cuMemMap.
+/// In the record of memory that was mapped with cuMemMap. By CUDA 13.5, it is 0 instead.
 inline constexpr std::uint32_t no_context = UINT32_MAX;
 
 template <std::size_t Bytes>

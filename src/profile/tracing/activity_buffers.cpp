@@ -142,9 +142,10 @@ void ActivityBuffers::post_memory(const cupti::MemoryRecord& memory, Outbox::Bat
   if (kind != device && kind != array && kind != managed) return;
   const Change change = memory.operation == cupti::MemoryOperation::allocation ? Change::allocated : Change::freed;
   std::uint32_t owner = memory.device;
-  if (memory.context == cupti::no_context && change == Change::allocated) {
+  const bool mapped = memory.context == cupti::no_context || memory.context == 0;
+  if (mapped && change == Change::allocated) {
     device_of_mapping_[memory.address] = owner;
-  } else if (memory.context == cupti::no_context) {
+  } else if (mapped) {
     const auto mapping = device_of_mapping_.extract(memory.address);
     if (!mapping) return;
     owner = mapping.mapped();
