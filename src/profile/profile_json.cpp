@@ -88,7 +88,9 @@ Json traced_keys(const GpuProfile& gpu) {
 Json gpu_json(const GpuSummary& summary, const Profile& profile) {
   const GpuProfile* const traced = find_traced(profile, summary.index);
   const bool found = traced != nullptr;
-  const Json keys = traced_keys(found ? *traced : GpuProfile{.steady_kernel_seconds = 0, .peak_allocated_bytes = 0});
+  GpuProfile unused{.steady_kernel_seconds = 0};
+  if (profile.delay_seconds == 0 && !profile.duration_seconds) unused.peak_allocated_bytes = 0;
+  const Json keys = traced_keys(found ? *traced : unused);
   Json object = recording::to_json(summary);
   object.set("traced", found);
   for (const std::string& key : keys.keys()) object.set(key, found || profile.complete ? keys[key] : Json());
