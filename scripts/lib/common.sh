@@ -80,6 +80,23 @@ require_test_packages() {
   headers=$(echo "$PWD"/build-tools/venv/lib/python*/site-packages/nvidia/cu*/include)
   export GPUSCOPE_NVML_INCLUDE=${GPUSCOPE_NVML_INCLUDE:-$headers}
   [[ -f /usr/local/cuda/include/cuda.h ]] || export GPUSCOPE_CUDA_INCLUDE=${GPUSCOPE_CUDA_INCLUDE:-$headers}
+  export GPUSCOPE_CUPTI_HEADERS=${GPUSCOPE_CUPTI_HEADERS:-$project/build-tools/cupti}
+  require_cupti_headers 11 nvidia-{cuda-cupti,cuda-runtime,nvtx}-cu11
+  require_cupti_headers 12 nvidia-{cuda-cupti,cuda-runtime,nvtx}-cu12
+  require_cupti_headers 13 nvidia-{cuda-cupti,cuda-runtime,nvtx}'==13.*'
+}
+
+# require_cupti_headers MAJOR REQUIREMENT...: each release gets a folder, since their files have the same names.
+require_cupti_headers() {
+  local folder=$GPUSCOPE_CUPTI_HEADERS/$1
+  shift
+  [[ ! -d $folder/nvidia ]] || return 0
+  say "Installing with pip, into ${folder#"$project"/}: $*"
+  if pip install -q --disable-pip-version-check --no-deps --no-compile --only-binary :all: --target "$folder" "$@" >&2; then
+    rm -rf "$folder"/nvidia/*/lib
+  else
+    say "That failed, so the test of these headers will be skipped."
+  fi
 }
 
 # tidy BUILD_FOLDER PATTERN [ARGUMENT...]: clang-tidy on the build's files that match, but for generated data.
