@@ -96,6 +96,10 @@ Step until_step(const Line& line) {
   return [state = line.words.at(0)](Player&) {
     wait_until([&] {
       stand_in_cuda::Tool* const tool = started_driver().tool();
+      if (state == "detached") {
+        started_driver().perform({.kind = Kind::call, .call = cupti::DriverCall::cuCtxSynchronize});
+        return tool == nullptr;
+      }
       if (state == "delivered") return tool == nullptr || !tool->holds_buffers();
       return (tool != nullptr && tool->traces_kernels()) == (state == "traced");
     });
