@@ -4,6 +4,7 @@
 #include "profile/views.hpp"
 #include "profile/wording.hpp"
 #include "report/summary_text.hpp"
+#include "summary/findings.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 #include "support/unicode.hpp"
@@ -57,6 +58,9 @@ std::string wrap_around_quotes(std::string text, std::size_t width) {
 
 std::vector<std::string> idle_remarks(const GpuProfile& gpu) {
   std::vector<std::string> remarks;
+  // It explains why much idle time can come with no finding.
+  if (gpu.one_off_idle_seconds >= 0.1 * gpu.span_seconds && gpu.one_off_idle_seconds > 0)
+    remarks.push_back(format_text("{} does not recur", fine_seconds_text(gpu.one_off_idle_seconds)));
   if (gpu.tracing_seconds > 0)
     remarks.push_back(format_text("tracing added ~{}", fine_seconds_text(gpu.tracing_seconds)));
   if (gpu.waits > 0) remarks.push_back(counted(gpu.waits, "host wait"));
@@ -64,17 +68,20 @@ std::vector<std::string> idle_remarks(const GpuProfile& gpu) {
 }
 
 /// The means that `run` has. Where they differ, those of the time in use say more.
-std::vector<std::string> sampled_remarks(const GpuSummary& gpu) {
+std::vector<std::string> sampled_remarks(const GpuSummary& gpu, double span_seconds) {
   const bool in_use = report::was_partly_in_use(gpu);
   std::vector<std::string> remarks;
   const auto add = [&](std::string_view label, const Reading<double>& reading, Unit unit) {
     if (reading) remarks.push_back(std::string(label) + quantity_text(*reading, unit));
   };
-  add("busy ", in_use ? gpu.in_use_busy_percent : gpu.mean_busy_percent, Unit::percent);
-  add("SM active ", in_use ? gpu.in_use_sm_active_percent : gpu.mean_sm_active_percent, Unit::percent);
-  add("tensor ", in_use ? gpu.in_use_tensor_active_percent : gpu.mean_tensor_active_percent, Unit::percent);
-  add("DRAM ", in_use ? gpu.in_use_dram_active_percent : gpu.mean_dram_active_percent, Unit::percent);
-  if (in_use && !remarks.empty()) remarks.front().insert(0, "in use: ");
+  // The driver's readings lag, so over a short span they would only contradict the trace.
+  if (span_seconds >= recording::shortest_to_judge) {
+    add("busy ", in_use ? gpu.in_use_busy_percent : gpu.mean_busy_percent, Unit::percent);
+    add("SM active ", in_use ? gpu.in_use_sm_active_percent : gpu.mean_sm_active_percent, Unit::percent);
+    add("tensor ", in_use ? gpu.in_use_tensor_active_percent : gpu.mean_tensor_active_percent, Unit::percent);
+    add("DRAM ", in_use ? gpu.in_use_dram_active_percent : gpu.mean_dram_active_percent, Unit::percent);
+    if (in_use && !remarks.empty()) remarks.front().insert(0, "in use: ");
+  }
   if (gpu.energy_joules) remarks.push_back(report::energy_text(gpu));
   add("peak ", gpu.peak_power_watts, Unit::watts);
   add("", gpu.peak_temperature_celsius, Unit::celsius);
@@ -129,7 +136,8 @@ std::string span_table(const Summary& summary, const GpuSummary& sampled, const 
     memory.push_back(bytes_text(*sampled.own_peak_memory_bytes) + " with CUDA's own");
   table.add_row({"Memory ", joined_to_fit(memory, "; ", columns - label_width)});
   // With two samples the GPU was only seen before and after.
-  if (const std::vector<std::string> remarks = sampled_remarks(sampled); summary.samples > 2 && !remarks.empty())
+  if (const std::vector<std::string> remarks = sampled_remarks(sampled, gpu.span_seconds);
+      summary.samples > 2 && !remarks.empty())
     table.add_row({"Sampled", joined_to_fit(remarks, ", ", columns - label_width)});
   return (gpu.timeline.empty() ? "" : span_rows(gpu, style)) + table.render("  ");
 }

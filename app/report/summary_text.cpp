@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "report/html_charts.hpp"
+#include "summary/findings.hpp"
 #include "support/format.hpp"
 #include "view/layout.hpp"
 #include "view/values.hpp"
@@ -76,7 +77,8 @@ std::string in_use_text(const GpuSummary& gpu) {
 }
 
 bool was_partly_in_use(const GpuSummary& gpu) {
-  return gpu.in_use_seconds.value_or(0) > 0 && *gpu.in_use_seconds < 0.9 * gpu.covered_seconds;
+  return gpu.in_use_seconds.value_or(0) >= recording::shortest_to_judge &&
+         *gpu.in_use_seconds < 0.9 * gpu.covered_seconds;
 }
 
 std::string cpu_text(const Summary& summary) {

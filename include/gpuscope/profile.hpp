@@ -79,6 +79,7 @@ struct GpuProfile {
   double steady_idle_seconds = 0;               ///< The idle time after that.
   std::optional<double> steady_kernel_seconds;  ///< And the kernel time.
   double tracing_seconds = 0;                   ///< An estimate of the idle time that tracing itself added.
+  double one_off_idle_seconds = 0;              ///< Pauses that do not recur, such as loading, or saving a result.
   std::uint64_t launches = 0;
   std::uint64_t waits = 0;  ///< Times that the host waited for it.
   std::uint64_t memsets = 0;

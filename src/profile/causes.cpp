@@ -36,7 +36,7 @@ bool is_from_a_library(std::string_view name) {
                          "flash",      "fmha",           "triton_", "cupy_",  "_fusion", "Eigen::",  "tensorflow::"});
 }
 
-/// How cuBLAS and cuDNN name their matrix products and convolutions on the ordinary FP32 cores.
+/// How cuBLAS, cuDNN and most authors name their matrix products and convolutions on the ordinary FP32 cores.
 bool multiplies_matrices_in_fp32(std::string_view name) {
   return mentions(name, {"sgemm", "scudnn", "_ffma", "gemm_f32f32", "implicit_gemm_f32f32"}) &&
          !mentions(name, {"tf32", "tensor"});
@@ -148,10 +148,7 @@ class CauseFinder {
     if (const auto [time, share] = stake(&Activity::in_pageable_copies, nullptr); time > 0 && copies_are_large(true)) {
       add("pageable_copies", seconds_of(time),
           format_text("copies of pageable memory, at {:.1f} GB/s, kept kernels waiting for {}", copy_rate(true), share),
-          uses_pytorch_ ? "Use pinned memory: DataLoader(pin_memory=True) or tensor.pin_memory(), then "
-                          ".to(device, non_blocking=True). Data that does not change can stay on the GPU."
-                        : "Use pinned memory (cudaMallocHost or cudaHostRegister) and cudaMemcpyAsync. Data that does "
-                          "not change can stay on the GPU.");
+          remedy_for_pageable_copies());
     }
     if (const auto [time, share] = stake(&Activity::in_host_copies, &Activity::in_pageable_copies);
         time > 0 && copies_are_large(false)) {
@@ -161,6 +158,17 @@ class CauseFinder {
           "The memory is pinned already. Copy the next input on a second stream while kernels run, send smaller types, "
           "or keep the data on the GPU.");
     }
+  }
+
+  std::string remedy_for_pageable_copies() const {
+    if (host_copies(true).count < 10) {
+      return "So few copies are a fixed cost, and pinning their memory first takes time too. Give the GPU more work "
+             "for each copy, or make the data on the GPU.";
+    }
+    return uses_pytorch_ ? "Use pinned memory: DataLoader(pin_memory=True) or tensor.pin_memory(), then "
+                           ".to(device, non_blocking=True). Data that does not change can stay on the GPU."
+                         : "Use pinned memory (cudaMallocHost or cudaHostRegister) and cudaMemcpyAsync. Data that does "
+                           "not change can stay on the GPU.";
   }
 
   CopyProfile host_copies(bool pageable) const {
@@ -203,8 +211,9 @@ class CauseFinder {
     add("no_tensor_cores", 0.75 * seconds,
         format_text("{} of the kernel time is matrix arithmetic in fp32, which leaves the tensor cores idle",
                     percent(share)),
-        !uses_pytorch_ ? format_text("Where the precision allows, compute in {}.",
-                                     has_bf16 ? "bf16, or turn TF32 on (CUBLAS_TF32_TENSOR_OP_MATH)" : "fp16")
+        !uses_pytorch_ ? format_text("Where the precision allows, have cuBLAS compute in {}. A kernel of your own "
+                                     "needs tensor instructions (wmma), or a library call in its place.",
+                                     has_bf16 ? "bf16 or TF32 (CUBLAS_TF32_TENSOR_OP_MATH)" : "fp16")
         : has_bf16 ? "Use bf16: with torch.autocast(\"cuda\", torch.bfloat16). To stay with fp32 tensors, turn TF32 "
                      "on: torch.set_float32_matmul_precision(\"high\")."
                    : "Use fp16: with torch.autocast(\"cuda\", torch.float16), and a GradScaler.",

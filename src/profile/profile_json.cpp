@@ -76,6 +76,7 @@ Json traced_keys(const GpuProfile& gpu) {
                        {"steady_idle_seconds", gpu.steady_idle_seconds},
                        {"steady_kernel_seconds", gpu.steady_kernel_seconds},
                        {"tracing_seconds", gpu.tracing_seconds},
+                       {"one_off_idle_seconds", gpu.one_off_idle_seconds},
                        {"launches", gpu.launches},
                        {"waits", gpu.waits},
                        {"memsets", gpu.memsets},

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <gpuscope/profile.hpp>
 #include <map>
@@ -32,7 +33,7 @@ struct Tally {
 
   void add(Time duration) {
     ++count;
-    time += duration;
+    time = std::min(time, INT64_MAX / 2) + duration;  // Ranges that overlap have no other bound.
   }
 };
 

@@ -7,9 +7,11 @@ namespace {
 
 /// Launching takes microseconds. A gap of this length means that the host was doing something else.
 constexpr Time shortest_long_gap = 1'000'000;
-/// What tracing adds to a launch: 1.2 to 1.7 us on an H100 for a bare launch, and more under PyTorch.
-constexpr Time tracing_cost = 2'000;
 constexpr Time most_slices = 256;
+
+/// Tracing slows every call to CUDA. On an H100 that is 1.7 us for a bare launch, and 10 us, a quarter of the gap, for
+/// all the calls that PyTorch makes around one.
+Time added_by_tracing(Time gap) { return std::min(gap, std::clamp<Time>(gap / 4, 2'000, 10'000)); }
 
 }  // namespace
 
@@ -76,7 +78,7 @@ void Timeline::add_gap(Time length, const Work& next) {
   if (next.first_use) {
     totals_.in_one_off_pauses += length;
   } else if (length < shortest_long_gap) {
-    const Time added = std::min(length, tracing_cost);
+    const Time added = added_by_tracing(length);
     totals_.in_tracing += added;
     totals_.in_short_gaps += length - added;
   } else {
@@ -176,6 +178,7 @@ void Timeline::describe(GpuProfile& gpu, Time origin) const {
   gpu.steady_idle_seconds = seconds_of(after_warm_up.span - after_warm_up.busy);
   gpu.steady_kernel_seconds = seconds_of(after_warm_up.in_kernels);
   gpu.tracing_seconds = seconds_of(all.in_tracing);
+  gpu.one_off_idle_seconds = seconds_of(all.in_one_off_pauses);
   gpu.launches = all.launches;
   gpu.waits = all.waits();
 

@@ -12,8 +12,6 @@
 namespace gpuscope::recording {
 namespace {
 
-/// The driver updates "busy" only a few times a second, so a shorter measurement says nothing reliable.
-constexpr double shortest_to_judge = 0.9;
 constexpr double full_memory_percent = 95;
 constexpr const char* memory_remedy =
     "use a smaller batch or problem, or smaller types such as bf16; in training, also gradient checkpointing.";

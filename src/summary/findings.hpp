@@ -8,6 +8,9 @@
 
 namespace gpuscope::recording {
 
+/// The driver updates "busy" only a few times a second, so a shorter measurement says nothing reliable.
+inline constexpr double shortest_to_judge = 0.9;
+
 /// What findings need to know beyond a GPU's summary.
 struct Evidence {
   LoadSums in_use;

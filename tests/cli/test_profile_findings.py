@@ -48,6 +48,11 @@ FAULTS = {
         "only 32 threads",
         loop("kernel k us=25 grid=4096 block=256"),
     ),
+    "generator_setup": (
+        "kernel _Z9init_rngsP17curandStateXORWOW us=83000; kernel k us=17000",
+        "83% of the kernel time",
+        "kernel _Z9init_rngsP24curandStatePhilox4_32_10 us=100; kernel _Z4walkP17curandStateXORWOW us=17000",
+    ),
     "no_tensor_cores": (
         loop(f"kernel {FP32_PRODUCT} us=1000"),
         "bf16",
@@ -71,6 +76,7 @@ HEALTHY = {
     "a slow warm-up": loop("kernel first{i} gap=500000", 10) + ";" + loop("kernel k us=500"),
     "a checkpoint": ";gap 2000000;".join([loop("kernel k us=500")] * 3),
     "gaps that tracing adds": loop("kernel k us=2 gap=2", 2000),
+    "gaps that tracing adds to a framework's calls": loop("kernel k us=64 gap=34", 2000),
     "waits between long kernels": loop("kernel k us=2000 gap=60; wait"),
     "one upload before the loop": "copy host_to_device us=30000 bytes=300000000 pageable;" + loop("kernel k us=500"),
     "tiny copies": loop("copy host_to_device us=10 bytes=64 pageable; kernel k us=20"),
@@ -104,6 +110,18 @@ def test_the_remedy_is_in_pytorchs_terms_only_for_pytorch(gpuscope):
     for kernel in (PYTORCH_KERNEL, "k"):
         (finding,) = profile(gpuscope, loop(f"kernel {kernel} gap=8000"))["gpus"][0]["findings"]
         assert ("num_workers" in finding["remedy"]) == (kernel == PYTORCH_KERNEL)
+
+
+def test_one_upload_is_not_told_to_pin_its_memory(gpuscope):
+    script = "copy host_to_device us=50000 bytes=250000000 pageable; kernel k us=14000"
+    (finding,) = profile(gpuscope, script)["gpus"][0]["findings"]
+    assert (finding["code"], "more work for each copy" in finding["remedy"]) == ("pageable_copies", True)
+
+
+def test_a_pause_that_does_not_recur_is_shown_in_place_of_a_finding(gpuscope):
+    found = profile(gpuscope, "kernel render us=100000; kernel tidy us=100 gap=177000")
+    assert (found["gpus"][0]["one_off_idle_seconds"], finding_codes(found)) == (0.177, [])
+    assert "177 ms does not recur" in gpuscope.run("report", gpuscope.write("saved.json", json.dumps(found))).stdout
 
 
 def test_a_card_without_tensor_cores_is_not_told_to_use_them(gpuscope):

@@ -153,6 +153,7 @@ std::optional<GpuProfile> read_traced_gpu(const Field& object) {
                  .steady_idle_seconds = object["steady_idle_seconds"].amount(),
                  .steady_kernel_seconds = object["steady_kernel_seconds"].amount_if_known(),
                  .tracing_seconds = object["tracing_seconds"].amount(),
+                 .one_off_idle_seconds = object["one_off_idle_seconds"].amount(),
                  .launches = object["launches"].count(),
                  .waits = object["waits"].count(),
                  .memsets = object["memsets"].count(),
