@@ -22,13 +22,14 @@ Line& operator+=(Line& line, const Line& more) {
 
 Grid::Grid(int width, int height) : width_(width), height_(height), cells_(static_cast<std::size_t>(width) * height) {}
 
-void Grid::set(int x, int y, Cell cell) {
+void Grid::set(int x, int y, Cell cell, int columns) {
   const std::size_t here = position(x, y);
   if (cell.character != Cell::second_half && cells_[here].character == Cell::second_half) {
     cells_[here - 1].character = U' ';
   }
-  if (x + 1 < width_ && cells_[here + 1].character == Cell::second_half) cells_[here + 1].character = U' ';
-  cells_[here] = cell;
+  const std::size_t after = here + columns;
+  if (x + columns < width_ && cells_[after].character == Cell::second_half) cells_[after].character = U' ';
+  std::fill_n(&cells_[here], columns, cell);
 }
 
 Canvas Canvas::part(int x, int y, int width, int height) const {
@@ -47,9 +48,7 @@ void Canvas::put(int x, int y, char32_t character, Pen pen) const {
 }
 
 void Canvas::fill(char32_t character, Pen pen) const {
-  for (int y = 0; y < height_; ++y) {
-    for (int x = 0; x < width_; ++x) put(x, y, character, pen);
-  }
+  for (int y = 0; y < height_ && width_ > 0; ++y) grid_->set(left_, top_ + y, {character, pen}, width_);
 }
 
 int Canvas::write(int x, int y, std::string_view text, Pen pen) const {

@@ -51,7 +51,7 @@ class Grid {
   int height() const { return height_; }
   const Cell& at(int x, int y) const { return cells_[position(x, y)]; }
   /// Never leaves half of a wide character behind.
-  void set(int x, int y, Cell cell);
+  void set(int x, int y, Cell cell, int columns = 1);
 
  private:
   std::size_t position(int x, int y) const { return static_cast<std::size_t>(y) * width_ + x; }

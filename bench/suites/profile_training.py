@@ -20,9 +20,10 @@ from profiled import (
 )
 
 NEEDS_GPU = True
-PAIRS = 3
+# Two processes of one program differ by a percent or two.
+PAIRS = 5
 # Long enough for PyTorch to start in all the processes at once.
-DURATION_SECONDS = 18
+DURATION_SECONDS = 22
 
 
 def gpu_bound(bench: Bench, plain: Job, ours: Job, peer: Job) -> Iterator[Figure]:
@@ -40,11 +41,12 @@ def gpu_bound(bench: Bench, plain: Job, ours: Job, peer: Job) -> Iterator[Figure
 
 
 def launch_bound(bench: Bench, plain: list[Job], ended: list[Job], ours: Job) -> Iterator[Figure]:
-    *turns, traced = take_turns([*plain, *ended, ours], 3, 14)
+    *turns, traced = take_turns([*plain, *ended, ours], 3, 20)
     alone = [each for job in turns[:PAIRS] for each in job]
     afterwards = [each for job in turns[PAIRS:] for each in job]
-    medians = ", ".join(f"{statistics.median(job):.2f}" for job in turns[:PAIRS])
-    yield Figure("a launch-bound step: plain", statistics.median(alone), "ms", note=f"its processes: {medians}")
+    medians = [f"{statistics.median(job):.2f}" for job in turns]
+    note = f"its processes: {', '.join(medians[:PAIRS])}; after --duration: {', '.join(medians[PAIRS:])}"
+    yield Figure("a launch-bound step: plain", statistics.median(alone), "ms", note=note)
     yield slowdown("a launch-bound step: under gpuscope", list(zip(alone, traced * PAIRS, strict=True)), None)
     yield slowdown("a launch-bound step: after --duration", list(zip(alone, afterwards, strict=True)), 3)
     fewest = min(traced_before_the_end(bench, f"training-bounded-{pair}", job) for pair, job in enumerate(ended))
@@ -64,9 +66,11 @@ def measure(bench: Bench) -> Iterator[Figure]:
             return jobs[-1]
 
         duration = ("--duration", f"{DURATION_SECONDS}s")
-        ended = [start(under_profile(bench, f"training-bounded-{pair}", *duration), "small") for pair in range(PAIRS)]
+        plain, ended = [], []
+        for pair in range(PAIRS):
+            plain.append(start([], "small"))
+            ended.append(start(under_profile(bench, f"training-bounded-{pair}", *duration), "small"))
         untraced_at = time.monotonic() + DURATION_SECONDS + 0.5
-        plain = [start([], "small") for _ in range(PAIRS)]
         ours = start(under_profile(bench, "training-small"), "small")
         large = (
             start([], "large"),

@@ -68,7 +68,7 @@ template <class Event>
 bool Collector::decode(Process& process, std::string_view payload) {
   Event event{};
   if (payload.size() < sizeof event) return false;
-  std::memcpy(&event, payload.data(), sizeof event);
+  payload.copy(reinterpret_cast<char*>(&event), sizeof event);
   return on(process, event, payload.substr(sizeof event));
 }
 

@@ -12,6 +12,14 @@ bool EarlierLoad::is_shared(const Gpu& gpu) const {
   return std::count_if(gpu.processes->begin(), gpu.processes->end(), is_another) > (one_may_be_ours ? 1 : 0);
 }
 
+void EarlierLoad::note_first_reading(const Gpu& gpu) {
+  if (gpu.vendor != "nvidia" || is_shared(gpu)) return;
+  const bool busy = gpu.busy_percent.value_or(0) >= 1;
+  // An idle H100 draws up to 18 % of its limit.
+  const bool hot = gpu.power_limit_watts && gpu.power_watts.value_or(0) > 0.25 * *gpu.power_limit_watts;
+  if (busy || hot) gpus_[gpu.id] = {.busy = busy, .power = hot || !gpu.power_limit_watts};
+}
+
 void EarlierLoad::remove_from(Snapshot& snapshot) {
   constexpr double longest_look_back = 1;
   // The cards that count SM activity renew "busy" every 0.2 s, as a mean over the 0.2 s before.
@@ -19,13 +27,7 @@ void EarlierLoad::remove_from(Snapshot& snapshot) {
   if (snapshot.replay) return;
   if (!start_seconds_) {
     start_seconds_ = snapshot.monotonic_seconds;
-    for (const Gpu& gpu : snapshot.gpus) {
-      if (gpu.vendor != "nvidia" || is_shared(gpu)) continue;
-      const bool busy = gpu.busy_percent.value_or(0) >= 1;
-      // An idle H100 draws up to 18 % of its limit.
-      const bool hot = gpu.power_limit_watts && gpu.power_watts.value_or(0) > 0.25 * *gpu.power_limit_watts;
-      if (busy || hot) gpus_[gpu.id] = {.busy = busy, .power = hot || !gpu.power_limit_watts};
-    }
+    for (const Gpu& gpu : snapshot.gpus) note_first_reading(gpu);
   }
   const double elapsed = snapshot.monotonic_seconds - *start_seconds_;
   if (elapsed >= longest_look_back) return;

@@ -25,6 +25,7 @@ class EarlierLoad {
   };
 
   bool is_shared(const Gpu& gpu) const;
+  void note_first_reading(const Gpu& gpu);
 
   std::optional<std::uint32_t> own_pid_;
   std::optional<double> start_seconds_;

@@ -76,7 +76,10 @@ std::optional<std::size_t> read_configuration(const Json& json, SearchResult& fo
   const std::optional<std::uint64_t> index = json["index"].as_unsigned();
   Timing& timing = found.timings[(index < found.timings.size() ? index : std::nullopt).value()];
   timing = {status_named(text_of(json["status"])).value(), text_of(json["message"])};
-  if (timing.status == TuneStatus::ok) timing.milliseconds = json["milliseconds"].as_number().value();
+  if (timing.status == TuneStatus::ok) {
+    const double milliseconds = json["milliseconds"].as_number().value();
+    timing.milliseconds = milliseconds;
+  }
   timing.uncertainty_milliseconds = json["uncertainty_milliseconds"].as_number();
   timing.runs = json["runs"].as_unsigned().value_or(0);
   timing.tied_with_best = json["tied_with_best"].as_bool() == true && timing.status == TuneStatus::ok;
