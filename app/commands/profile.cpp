@@ -86,7 +86,7 @@ Command profile_command() {
       .options = {{"--trace", "FILE", "Also write a timeline that Perfetto opens"},
                   top_option(),
                   {"--delay", "DURATION", "Start tracing this long after the command"},
-                  {"--duration", "DURATION", "Trace for this long; the command goes on at full speed"},
+                  {"--duration", "DURATION", "Trace for this long; the command goes on untraced"},
                   {"--demo", "", "Show a real profile from an H100, and run nothing"}},
       .examples = {"gpuscope profile -- python train.py", "gpuscope profile --delay 30s --duration 5s -- ./sim",
                    "gpuscope profile --json -o before.json --trace timeline.json -- ./sim"},

@@ -96,10 +96,7 @@ inline constexpr std::uint32_t api_exit = 1;
 
 /// The ids by which callbacks name the driver's functions.
 enum class DriverCall : std::uint32_t {
-  cuCtxSynchronize = 17,
-  cuStreamSynchronize = 126,
   cuLaunchKernel = 307,
-  cuStreamSynchronize_ptsz = 440,
   cuLaunchKernel_ptsz = 442,
   cuLaunchCooperativeKernel = 477,
   cuLaunchCooperativeKernel_ptsz = 478,
@@ -107,7 +104,6 @@ enum class DriverCall : std::uint32_t {
   cuGraphLaunch_ptsz = 515,
   cuLaunchKernelEx = 652,
   cuLaunchKernelEx_ptsz = 653,
-  cuCtxSynchronize_v2 = 800,
 };
 
 struct CallbackData {
@@ -124,22 +120,6 @@ struct CallbackData {
 
 struct ResourceData {
   cuda::Handle context;
-};
-
-struct LaunchKernelParameters {
-  cuda::Handle function;
-  std::array<unsigned, 3> grid, block;
-  unsigned shared_bytes;
-  cuda::Handle stream;
-};
-
-struct LaunchKernelExParameters {
-  struct Config {
-    std::array<unsigned, 3> grid, block;
-    unsigned shared_bytes;
-    cuda::Handle stream;
-  };
-  const Config* config;
 };
 
 using Subscriber = void*;

@@ -55,10 +55,8 @@ CONSTANTS = {
     "nvtx::core": "NVTX_CBID_CORE_{0}",
     "nvtx::core2": "NVTX_CBID_CORE2_{0}",
 }
-FIRST_RELEASE = {"cupti::DriverCall::cuCtxSynchronize_v2": 13}
 
 COPY = "bytes start end device=deviceId context=contextId stream=streamId"
-LAUNCH = "grid=gridDimX..gridDimZ block=blockDimX..blockDimZ shared_bytes=sharedMemBytes stream=hStream"
 # Ours, theirs, and the fields as ours=theirs. A record stands for its newest version in each release.
 STRUCTS = [
     ("cupti::Activity", "CUpti_Activity", "kind"),
@@ -104,9 +102,6 @@ STRUCTS = [
         "symbol=symbolName context context_id=contextUid correlation_data=correlationData correlation=correlationId",
     ),
     ("cupti::ResourceData", "CUpti_ResourceData", "context"),
-    ("cupti::LaunchKernelParameters", "cuLaunchKernel_params", f"function=f {LAUNCH}"),
-    ("cupti::LaunchKernelExParameters", "cuLaunchKernelEx_params", "config"),
-    ("cupti::LaunchKernelExParameters::Config", "CUlaunchConfig", LAUNCH),
     ("nvtx::Callbacks", "NvtxExportTableCallbacks", "bytes=struct_size get_function_table=GetModuleFunctionTable"),
     (
         "nvtx::EventAttributes",
@@ -139,12 +134,11 @@ def declared(kind):
     return {name for name, what in declarations() if what == kind}
 
 
-def constant_checks(release):
+def constant_checks():
     for constant in declared("constant"):
         scope, name = constant.rsplit("::", 1)
         pattern = CONSTANTS.get(constant) or CONSTANTS[scope]
-        if release >= FIRST_RELEASE.get(constant, 0):
-            yield f"long({constant}) == long({pattern.format(name if '{0}' in pattern else name.upper())})"
+        yield f"long({constant}) == long({pattern.format(name if '{0}' in pattern else name.upper())})"
 
 
 def layout_checks(activity_header):
@@ -181,7 +175,7 @@ def test_layouts_constants_and_functions_match(release, tmp_path):
     activity = [file for folder in folders for file in folder.glob("cupti_activity.h")]
     if not activity:
         pytest.skip(f"no CUPTI headers in {HEADERS}/{release}; scripts/test installs them")
-    checks = [*constant_checks(release), *layout_checks(activity[0].read_text()), *function_checks()]
+    checks = [*constant_checks(), *layout_checks(activity[0].read_text()), *function_checks()]
     # That header as a whole needs the runtime's, so only the structs of our calls are taken from it.
     calls = activity[0].with_name("generated_cuda_meta.h").read_text()
     names = "|".join(theirs for _, theirs, _ in STRUCTS)

@@ -168,26 +168,19 @@ def test_a_program_that_ends_before_the_delay(gpuscope):
 
 
 def profile_for_a_while(gpuscope, script):
-    """With a duration long enough for the kernel `early`, however slowly the program starts. Also CUPTI's calls."""
+    """With a duration long enough for the kernel `early`, however slowly the program starts."""
     for duration in ("400ms", "3s", "20s"):
-        log = gpuscope.write("calls", "")
-        describe_cuda(gpuscope, f"log {log}")
-        found = profile(gpuscope, f"kernel early; until untraced; {script}", "--duration", duration, status=None)
+        whole = f"push first; kernel early; pop; until untraced; {script}"
+        found = profile(gpuscope, whole, "--duration", duration)
         if found["kernels"]:
             break
-    return found, log.read_text().split()
+    return found
 
 
-def test_after_the_duration_nothing_is_traced_and_cupti_leaves_the_process(gpuscope):
-    found, calls = profile_for_a_while(gpuscope, "until detached; push r; kernel late; pop; print done; _exit 0")
-    assert (launches(found), found["ranges"], found["printed"]) == ({"early": 1}, [], "done\n")
-    assert (found["complete"], calls[-1]) == (True, "cuptiFinalize")
-
-
-def test_cupti_does_not_leave_while_a_graph_is_captured(gpuscope):
-    found, calls = profile_for_a_while(gpuscope, "capture on; repeat 30; sleep 10; kernel late; end")
-    assert launches(found) == {"early": 1}
-    assert "cuptiFinalize" not in calls
+def test_after_the_duration_nothing_is_traced(gpuscope):
+    found = profile_for_a_while(gpuscope, "push r; kernel late; pop; print done")
+    assert (launches(found), [each["name"] for each in found["ranges"]], found["printed"]) == ({"early": 1}, ["first"], "done\n")
+    assert found["complete"]
 
 
 def test_a_program_that_starts_cuda_after_the_duration(gpuscope):

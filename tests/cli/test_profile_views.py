@@ -70,7 +70,7 @@ def test_the_text_says_where_the_span_went(gpuscope):
     assert row(text, "Kernels")[:2] == ["80 ms", "80%"]
     assert row(text, "Copies")[:2] == ["10 ms", "10%"]
     assert row(text, "Idle")[:2] == ["9.9 ms", "9.9%"]
-    assert "tracing added ~198 us" in text
+    assert "tracing added ~990 us" in text
     assert row(text, "Memory") == ["3 MiB allocated at the peak"]
     assert row(text, "blur") == ["60 ms", "75%", "100", "1056", "256", "100%", "1.00"]
     assert row(text, "sim::tile<float>") == ["20 ms", "25%", "100", "1056", "128", "100%", "0.50"]

@@ -55,12 +55,13 @@ std::uint8_t* ActivityBuffers::lend(std::size_t& bytes) {
 
 void ActivityBuffers::take_back(cuda::Handle context, std::uint32_t stream, std::uint8_t* buffer, std::size_t bytes,
                                 std::size_t used_bytes) {
-  const std::unique_ptr<std::uint8_t, void (*)(void*)> owned(buffer, std::free);
+  Buffer owned(buffer, std::free);
   std::size_t dropped = 0;
   cupti_.cuptiActivityGetNumDroppedRecords(context, stream, &dropped);
   Time gpu_time = 0;
   {
     Outbox::Batch batch(outbox_);
+    if (keeps_returned_) returned_.push_back(std::move(owned));
     batch.lost().dropped += dropped;
     cupti::Activity* record = nullptr;
     while (used_bytes > 0 && cupti_.cuptiActivityGetNextRecord(buffer, used_bytes, &record) == cupti::success) {
@@ -75,6 +76,12 @@ void ActivityBuffers::take_back(cuda::Handle context, std::uint32_t stream, std:
   }
   ++traffic_;
   lent_bytes_ -= bytes;
+}
+
+void ActivityBuffers::keep_returned(bool keep) {
+  const Outbox::Batch guard(outbox_);
+  keeps_returned_ = keep;
+  if (!keep) returned_.clear();
 }
 
 Time ActivityBuffers::post(const cupti::Activity& record, Outbox::Batch& batch) {

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <atomic>
+#include <cstdlib>
+#include <memory>
 #include <unordered_map>
+#include <vector>
 
 #include "profile/tracing/outbox.hpp"
 #include "toolkit/cupti.hpp"
@@ -20,11 +23,17 @@ class ActivityBuffers {
   void take_back(cuda::Handle context, std::uint32_t stream, std::uint8_t* buffer, std::size_t bytes,
                  std::size_t used_bytes);
 
+  /// Keeps the buffers that come back from being freed, until `keep` is false again. A precaution for the end of
+  /// tracing, when a call that is under way may not have finished its record.
+  void keep_returned(bool keep);
+
   /// Rises with every buffer that is asked for or given back.
   std::uint64_t traffic() const { return traffic_; }
   bool all_are_back() const { return lent_bytes_ == 0; }
 
  private:
+  using Buffer = std::unique_ptr<std::uint8_t, decltype(&std::free)>;
+
   /// The GPU time that the record stands for.
   Time post(const cupti::Activity& record, Outbox::Batch& batch);
   Time post_kernel(const cupti::KernelRecord& kernel, Outbox::Batch& batch);
@@ -40,7 +49,9 @@ class ActivityBuffers {
   std::atomic<std::size_t> next_bytes_{smallest_buffer};
   std::atomic<std::size_t> lent_bytes_{0};
   std::atomic<std::uint64_t> traffic_{0};
-  // The outbox's lock guards these two.
+  // The outbox's lock guards the rest.
+  bool keeps_returned_ = false;
+  std::vector<Buffer> returned_;
   /// A wait's record names only its context.
   std::unordered_map<std::uint32_t, std::uint32_t> device_of_context_;
   /// CUPTI 11 names no device when memory is unmapped.

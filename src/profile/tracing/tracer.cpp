@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "catalog/versions.hpp"
+#include "cuda/driver.hpp"
 #include "platform/environment.hpp"
 #include "platform/in_time.hpp"
 #include "platform/processes.hpp"
@@ -33,7 +34,7 @@ constexpr std::array traced_kinds{cupti::ActivityKind::concurrent_kernel, cupti:
 /// What needs CUDA's driver and CUPTI loaded.
 struct Attachment {
   Attachment(const cupti::Releases& usable, Outbox& outbox)
-      : cupti(cupti::load(usable, driver.version())), buffers(cupti, outbox), calls(driver, cupti, outbox) {}
+      : cupti(cupti::load(usable, driver.version())), buffers(cupti, outbox), calls(cupti, outbox) {}
 
   cuda::Driver driver;
   cupti::Library cupti;
@@ -85,17 +86,11 @@ class Tracer {
   void stop() {
     if (fork_watch_.forked()) return;
     ticker_.reset();
-    const bool was_tracing = phase_ == Phase::tracing;
-    if (was_tracing) attachment_->driver.api().cuCtxSynchronize();
+    if (phase_ == Phase::tracing) attachment_->driver.api().cuCtxSynchronize();
     end(true);
-    // Earlier releases crash in a graph launch when they are attached for a second time.
-    if (was_tracing && !yielded_ && attachment_->cupti.cuda_version() >= CudaVersion{12, 6}) {
-      attachment_->calls.detach_at_next_call();
-      attachment_->driver.api().cuCtxSynchronize();
-    }
     if (attachment_) attachment_->calls.unsubscribe();
     outbox_.disconnect();
-    started_ = yielded_ = false;
+    started_ = false;
   }
 
   void stop_at_exit() {
@@ -151,6 +146,7 @@ class Tracer {
           "Take it out of the program.");
     }
     attachment_->buffers.compare_clocks();
+    attachment_->buffers.keep_returned(false);
     cupti::Result result = cupti.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer_back);
     if (result == cupti::success) result = cupti.cuptiActivityEnable(traced_kinds.front());
     if (result != cupti::success) {
@@ -183,7 +179,7 @@ class Tracer {
       return std::clamp(std::chrono::ceil<std::chrono::milliseconds>(left), 1ms, flush_period);
     if (!attachment_->buffers.all_are_back()) return flush_period;
     end(false);
-    attachment_->calls.detach_at_next_call();
+    attachment_->calls.follow_launches(false);
     return std::nullopt;
   }
 
@@ -199,20 +195,24 @@ class Tracer {
     if (cupti.cuptiActivityEnableAndDump(cupti::ActivityKind::device) != cupti::success) return true;
     cupti.cuptiActivityFlushAll(flags);
     if (std::exchange(traffic_seen_, buffers.traffic()) != buffers.traffic()) return true;
-    yielded_ = true;
     return give_up(Cause::other_profiler,
                    "The program started a profiler of its own, such as torch.profiler, and CUPTI serves only one: "
                    "from then on nothing was traced. Take that profiler out for a whole profile.");
   }
 
+  /// CUPTI then stays in the process, idle. cuptiFinalize would take it out, but can corrupt the program's heap.
   void disable() {
     phase_ = Phase::draining;
+    attachment_->buffers.keep_returned(true);
     for (const cupti::ActivityKind kind : traced_kinds) attachment_->cupti.cuptiActivityDisable(kind);
     attachment_->cupti.cuptiActivityDisable(cupti::ActivityKind::device);
   }
 
   void end(bool with_flush) {
-    if (with_flush && has_records_to_come()) flush(cupti::flush_forced);
+    if (with_flush && has_records_to_come()) {
+      attachment_->buffers.keep_returned(true);
+      flush(cupti::flush_forced);
+    }
     if (phase_ == Phase::tracing) disable();
     if (phase_.exchange(Phase::ended) == Phase::ended) return;
     Outbox::Batch(outbox_).add(event::Goodbye{time_now()});
@@ -229,7 +229,7 @@ class Tracer {
 
   void follow_launches() {
     follow_launches_ = true;
-    if (phase_ == Phase::tracing) attachment_->calls.follow_launches();
+    if (phase_ == Phase::tracing) attachment_->calls.follow_launches(true);
   }
 
   bool has_ranges() {
@@ -264,7 +264,6 @@ class Tracer {
   std::optional<platform::Ticker> ticker_;
   std::atomic<Phase> phase_{Phase::waiting};
   std::atomic<bool> started_{false}, subscribed_{false}, follow_launches_{false};
-  bool yielded_ = false;
   std::uint64_t traffic_seen_ = 0;
   std::uint64_t ranges_begun_ = 0;  ///< The outbox's lock guards it.
 };

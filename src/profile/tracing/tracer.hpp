@@ -16,7 +16,7 @@ std::optional<TracingRequest> request_in_environment();
 
 /// What goes wrong is sent as an event. False if the process is being traced already.
 bool start_tracing(const TracingRequest& request);
-/// Waits for the GPU, sends the rest, and takes CUPTI out of the process. Tracing can then start again.
+/// Waits for the GPU, sends the rest, and turns tracing off. Tracing can then start again.
 void stop_tracing();
 /// Sends the rest, without waiting for the GPU, and gives up after a few seconds.
 void stop_tracing_at_exit();

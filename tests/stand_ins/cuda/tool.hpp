@@ -42,7 +42,6 @@ struct Operation {
   std::uint64_t address = 0;  ///< Only of memory that is mapped.
 
   gpuscope::cupti::DriverCall call{};
-  const void* parameters = nullptr;
 };
 
 class Tool {
@@ -57,10 +56,8 @@ class Tool {
 
 class Driver {
  public:
-  /// Null detaches.
   virtual void attach(Tool* tool) = 0;
   virtual Tool* tool() = 0;
-  virtual void set_capturing(bool capturing) = 0;
   /// As in machine.hpp.
   virtual int enter(const char* function) = 0;
   /// The number on a line of the description.

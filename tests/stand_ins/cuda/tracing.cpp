@@ -12,7 +12,6 @@ namespace {
 struct TracedDriver final : Driver {
   void attach(Tool* tool) override { attached = tool; }
   Tool* tool() override { return attached; }
-  void set_capturing(bool now) override { capturing = now; }
   int enter(const char* function) override { return stand_in_cuda::enter(function); }
 
   std::int64_t number(const char* key, std::int64_t fallback) override {
@@ -34,7 +33,7 @@ struct TracedDriver final : Driver {
   }
 
   std::atomic<Tool*> attached{nullptr};
-  std::atomic<bool> started{false}, capturing{false};
+  std::atomic<bool> started{false};
   std::atomic<std::uint64_t> busy_until{0};
 };
 
@@ -70,11 +69,6 @@ STAND_IN_CUDA_CALL cuCtxSynchronize() {
   if (!has_started()) return gpuscope::cuda::error_not_initialized;
   trace({Operation::Kind::wait}, 0.005);
   return gpuscope::cuda::success;
-}
-
-STAND_IN_CUDA_CALL cuStreamIsCapturing(gpuscope::cuda::Handle /*stream*/, int* status) {
-  *status = traced_driver.capturing ? 1 : 0;
-  return enter("cuStreamIsCapturing");
 }
 
 }  // namespace stand_in_cuda

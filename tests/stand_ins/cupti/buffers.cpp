@@ -103,10 +103,4 @@ bool Buffers::any_is_lent() {
   return !lent_.empty();
 }
 
-void Buffers::reset() {
-  register_callbacks(nullptr, nullptr);
-  const std::lock_guard lock(mutex_);
-  enabled_.clear();
-}
-
 }  // namespace stand_in_cupti

@@ -35,8 +35,6 @@ class Buffers {
   /// Closes the open buffers, and delivers those that are complete. False if no profiler has registered.
   bool flush(bool forced);
   bool any_is_lent();
-  /// Back to the state before any profiler.
-  void reset();
 
  private:
   struct Buffer {

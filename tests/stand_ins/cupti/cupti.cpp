@@ -40,7 +40,7 @@ struct Cupti final : stand_in_cuda::Tool {
       case allocate:
       case free: return add_memory(operation);
       case lose: return buffers.lose(operation.amount);
-      case call: return around(operation.call, operation.parameters, [](std::uint32_t) {});
+      case call: return around(operation.call, [](std::uint32_t) {});
       case reset: break;
     }
     const cupti::ResourceData ending{reinterpret_cast<Handle>(std::uintptr_t{context_of(operation)})};
@@ -72,8 +72,7 @@ struct Cupti final : stand_in_cuda::Tool {
       buffers.add(ActivityKind::concurrent_kernel, record, operation.queued);
     };
     if (operation.in_graph) return add(last_graph_launch);
-    const cupti::LaunchKernelParameters parameters{nullptr, operation.grid, operation.block, operation.dynamic_shared};
-    around(DriverCall::cuLaunchKernel, &parameters, add);
+    around(DriverCall::cuLaunchKernel, add);
   }
 
   void add_copy(const Operation& operation) {
@@ -91,16 +90,12 @@ struct Cupti final : stand_in_cuda::Tool {
   }
 
   void add_wait(const Operation& operation) {
-    const auto add = [&](std::uint32_t correlation) {
-      buffers.add(ActivityKind::synchronization, cupti::SynchronizationRecord{{},
-                                                                              cupti::SynchronizationType{3},
-                                                                              operation.start + clock_offset,
-                                                                              operation.end + clock_offset,
-                                                                              correlation,
-                                                                              context_of(operation)});
-    };
-    if (operation.kind == Operation::Kind::query) return add(++calls_made);
-    around(DriverCall::cuCtxSynchronize, nullptr, add);
+    buffers.add(ActivityKind::synchronization, cupti::SynchronizationRecord{{},
+                                                                            cupti::SynchronizationType{3},
+                                                                            operation.start + clock_offset,
+                                                                            operation.end + clock_offset,
+                                                                            ++calls_made,
+                                                                            context_of(operation)});
   }
 
   void add_memory(const Operation& operation) {
@@ -118,9 +113,9 @@ struct Cupti final : stand_in_cuda::Tool {
 
   /// Runs `body` between the two callbacks of a driver call.
   template <class Body>
-  void around(DriverCall call, const void* parameters, Body body) {
+  void around(DriverCall call, Body body) {
     const gpuscope::cuda::Result result = gpuscope::cuda::success;
-    cupti::CallbackData data{.parameters = parameters, .correlation = ++calls_made};
+    cupti::CallbackData data{.correlation = ++calls_made};
     if (call == DriverCall::cuGraphLaunch) last_graph_launch = data.correlation;
     call_back(cupti::Domain::driver_api, static_cast<std::uint32_t>(call), &data);
     body(data.correlation);
@@ -202,15 +197,6 @@ STAND_IN_EXPORT int cuptiGetTimestamp(std::uint64_t* nanoseconds) {
 
 STAND_IN_EXPORT int cuptiGetContextId(Handle context, std::uint32_t* id) {
   return answer(__func__, [&] { *id = static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(context)); });
-}
-
-STAND_IN_EXPORT int cuptiFinalize() {
-  return answer(__func__, [] {
-    state().buffers.flush(true);
-    state().buffers.reset();
-    state().unsubscribe();
-    loaded_driver().attach(nullptr);
-  });
 }
 
 STAND_IN_EXPORT int cuptiActivityRegisterCallbacks(cupti::BufferRequested* requested,

@@ -96,10 +96,6 @@ Step until_step(const Line& line) {
   return [state = line.words.at(0)](Player&) {
     wait_until([&] {
       stand_in_cuda::Tool* const tool = started_driver().tool();
-      if (state == "detached") {
-        started_driver().perform({.kind = Kind::call, .call = cupti::DriverCall::cuCtxSynchronize});
-        return tool == nullptr;
-      }
       if (state == "delivered") return tool == nullptr || !tool->holds_buffers();
       return (tool != nullptr && tool->traces_kernels()) == (state == "traced");
     });
@@ -121,7 +117,6 @@ Step gpu_step(const Line& line) {
   if (command == "free") return memory_step(line, Kind::free);
   if (command == "reset") return timed(line, {Kind::reset}, "0");
   if (command == "lose") return timed(line, {.kind = Kind::lose, .amount = line.number(0)}, "0");
-  if (command == "capture") return [on = line.has("on")](Player&) { started_driver().set_capturing(on); };
   if (command == "until") return until_step(line);
   if (command == "gap") return [gap = nanoseconds_in(line.words.at(0))](Player& player) { clock_of(player) += gap; };
   if (command == "clock") return [time = line.number(0)](Player& player) { player.clock = time; };
