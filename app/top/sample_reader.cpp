@@ -1,6 +1,7 @@
 #include "top/sample_reader.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "cli/monitoring.hpp"
@@ -9,8 +10,8 @@
 namespace gpuscope::app::top {
 
 bool ProcessBusyCache::due(std::chrono::steady_clock::time_point now) const {
-  // Just under 2 s and 5 s, so that a tick's jitter does not add another tick.
-  const std::chrono::milliseconds patience{outdated_ ? 1900 : 4900};
+  // Just under 2, 5 and 15 s, so that a tick's jitter does not add another tick.
+  const std::chrono::milliseconds patience{outdated_ ? 1900 : settled_ ? 14900 : 4900};
   return any_process_ && (!read_at_ || now - *read_at_ >= patience);
 }
 
@@ -20,11 +21,16 @@ void ProcessBusyCache::apply(Snapshot& snapshot, bool was_read, std::chrono::ste
     read_at_ = now;
   }
   any_process_ = outdated_ = false;
+  settled_ = true;
   for (Gpu& gpu : snapshot.gpus) {
     if (!gpu.processes) continue;
     Shares& shares = by_gpu_[gpu.id];
     const bool working = gpu.busy_percent.value_or(0) > 0;
     if (working != std::exchange(shares.working, working)) shares.by_pid.clear();
+    if (was_read) shares.busy_when_read = gpu.busy_percent ? std::optional(*gpu.busy_percent) : std::nullopt;
+    const bool as_busy =
+        gpu.busy_percent && shares.busy_when_read && std::abs(*gpu.busy_percent - *shares.busy_when_read) <= 2;
+    settled_ &= gpu.processes->empty() || (gpu.processes->size() == 1 && as_busy);
     for (Process& process : *gpu.processes) {
       if (was_read) shares.by_pid[process.pid] = process.busy_percent;
       const auto known = shares.by_pid.find(process.pid);

@@ -20,6 +20,7 @@ class ProcessBusyCache {
  private:
   struct Shares {
     bool working = false;
+    std::optional<double> busy_when_read;
     std::map<std::uint32_t, Reading<double>> by_pid;
   };
 
@@ -27,6 +28,8 @@ class ProcessBusyCache {
   std::optional<std::chrono::steady_clock::time_point> read_at_;
   bool any_process_ = true;
   bool outdated_ = false;
+  /// Each GPU has one process at most, and is as busy as at the last read, so no share can have changed.
+  bool settled_ = false;
 };
 
 /// Reads what the screen shows, and no more.

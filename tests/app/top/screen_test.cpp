@@ -164,10 +164,13 @@ TEST(TopProcessBusy, IsCarriedBetweenReadsButNotPastTheGpuGoingIdle) {
     return snapshot.gpus[0].processes->front().busy_percent.value_or(-1);
   };
   EXPECT_EQ(share_at(1, 90), 1);
-  EXPECT_EQ(share_at(5, 90), 1);
-  EXPECT_EQ(share_at(6, 90), 6);
+  EXPECT_EQ(share_at(5, 60), 1);
+  EXPECT_EQ(share_at(6, 60), 6);
   EXPECT_EQ(share_at(7, 0), -1);
   EXPECT_EQ(share_at(8, 0), 8);
+  // The only process of a GPU whose load has not changed.
+  EXPECT_EQ(share_at(22, 0), 8);
+  EXPECT_EQ(share_at(23, 0), 23);
 }
 
 }  // namespace
