@@ -53,7 +53,8 @@ Problem why_no_process_was_traced(const Profile& profile) {
 /// Where the tracer itself saw nothing wrong. Nothing if the program merely gave the GPU no work.
 std::optional<Problem> why_nothing_was_traced(const Profile& profile, const StreamReport& streams, Time from) {
   if (streams.processes == 0) return why_no_process_was_traced(profile);
-  if (streams.saw_a_device) return std::nullopt;
+  // A process whose stream has no end may simply not have sent its first records.
+  if (streams.saw_a_device || !streams.cut_off.empty() || !streams.unended.empty()) return std::nullopt;
   if (profile.delay_seconds > 0 && streams.last_goodbye < from) {
     return problem("ended_before_delay", "The program ended before the delay had passed.");
   }

@@ -179,8 +179,16 @@ def profile_for_a_while(gpuscope, script):
 
 def test_after_the_duration_nothing_is_traced(gpuscope):
     found = profile_for_a_while(gpuscope, "push r; kernel late; pop; print done")
-    assert (launches(found), [each["name"] for each in found["ranges"]], found["printed"]) == ({"early": 1}, ["first"], "done\n")
+    assert (launches(found), [each["name"] for each in found["ranges"]], found["printed"]) == (
+        {"early": 1},
+        ["first"],
+        "done\n",
+    )
     assert found["complete"]
+
+
+def test_cupti_is_not_blamed_when_a_program_dies_before_its_first_records(gpuscope):
+    assert missed(profile(gpuscope, "kernel lost; _exit 0")) == {"ended_abruptly"}
 
 
 def test_a_program_that_starts_cuda_after_the_duration(gpuscope):
