@@ -23,7 +23,7 @@ namespace {
 std::string problem_lines(const Json& document, const Style& style) {
   std::string text;
   for (const Json& problem : document["problems"].items())
-    text += wrap(plain_text(problem["message"].as_string().value_or("")), style.columns) + '\n';
+    text += wrap(text_of(problem["message"]), style.columns) + '\n';
   return text;
 }
 

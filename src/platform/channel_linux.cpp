@@ -6,14 +6,13 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <random>
 #include <system_error>
 #include <vector>
 
 #include "platform/channel.hpp"
 #include "platform/posix.hpp"
 #include "platform/threads.hpp"
-#include "support/format.hpp"
+#include "support/strings.hpp"
 
 namespace gpuscope::platform {
 namespace {
@@ -97,9 +96,8 @@ struct ChannelReader::Impl {
 };
 
 ChannelReader::ChannelReader(OnBytes on_bytes) : impl_(std::make_unique<Impl>()) {
-  std::random_device random;
   impl_->on_bytes = std::move(on_bytes);
-  impl_->address = format_text("gpuscope-{:08x}{:08x}", random(), random());
+  impl_->address = "gpuscope-" + random_name();
   impl_->listener = Descriptor(open_local_socket());
   const sockaddr_un address = socket_address(impl_->address);
   std::array<int, 2> ends{};

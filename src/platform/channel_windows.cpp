@@ -6,6 +6,7 @@
 #include "platform/channel.hpp"
 #include "platform/threads.hpp"
 #include "platform/win32.hpp"
+#include "support/strings.hpp"
 
 // Both ends poll a named pipe that never waits. So the system never holds a buffer of ours, in a process that may end
 // at any moment.

@@ -7,6 +7,7 @@
 #include "platform/files.hpp"
 #include "platform/injected_library.hpp"
 #include "platform/win32.hpp"
+#include "support/strings.hpp"
 #include "support/unicode.hpp"
 // It needs <windows.h> first.
 #include <psapi.h>

@@ -63,8 +63,6 @@ class OwnerOnlyAccess {
   SECURITY_ATTRIBUTES attributes_{sizeof(SECURITY_ATTRIBUTES), nullptr, FALSE};
 };
 
-/// 16 hexadecimal digits that cannot be guessed.
-std::string random_name();
 /// From here on, FreeLibrary does not unload the DLL that this code is in.
 void keep_this_module_loaded();
 

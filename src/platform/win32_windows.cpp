@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <random>
 
 #include "support/format.hpp"
 #include "support/strings.hpp"
@@ -132,11 +131,6 @@ OwnerOnlyAccess::OwnerOnlyAccess() {
     }
   }
   throw std::system_error(windows_error_code(::GetLastError()), "cannot restrict access to this user");
-}
-
-std::string random_name() {
-  std::random_device random;
-  return format_text("{:08x}{:08x}", random(), random());
 }
 
 void keep_this_module_loaded() {

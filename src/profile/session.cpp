@@ -36,6 +36,10 @@ std::optional<Problem> outer_profiler() {
                            "), and CUPTI serves only one."};
 }
 
+Problem cannot_trace(const std::system_error& error) {
+  return {"profile", "cannot_trace", std::string("Nothing was traced: ") + error.what() + '.'};
+}
+
 GpuSummary& summary_of(Summary& summary, const TracedGpu::Card& card) {
   const auto later = std::find_if(summary.gpus.begin(), summary.gpus.end(),
                                   [&](const GpuSummary& gpu) { return gpu.index >= card.index; });
@@ -101,7 +105,7 @@ bool Session::listen() {
       collector_.receive(stream, bytes);
     });
   } catch (const std::system_error& error) {
-    obstacle_ = Problem{"profile", "cannot_trace", std::string("Nothing was traced: ") + error.what() + '.'};
+    obstacle_ = cannot_trace(error);
     return false;
   }
   const auto now = std::chrono::system_clock::now();
@@ -118,7 +122,7 @@ Session::Variables Session::inject(std::string_view image, const std::vector<std
   try {
     library_.emplace(image);
   } catch (const std::system_error& error) {
-    obstacle_ = Problem{"profile", "cannot_trace", std::string("Nothing was traced: ") + error.what() + '.'};
+    obstacle_ = cannot_trace(error);
     return {};
   }
   Variables variables{{cuda_injection_variable, library_->path()}, {TracingRequest::variable, to_text(request_)}};

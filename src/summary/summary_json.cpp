@@ -42,8 +42,6 @@ void for_each_figure(MaybeConstGpuSummary& gpu, Visit visit) {
   visit("in_use_dram_active_percent", gpu.in_use_dram_active_percent);
 }
 
-std::string text_of(const Json& value) { return plain_text(value.as_string().value_or("")); }
-
 template <class T>
 void read_figure(const Json& object, std::string_view key, Reading<T>& reading) {
   const std::string reason = text_of(object["unavailable"][key]);

@@ -158,4 +158,6 @@ bool Json::contains(std::string_view key) const { return std::find(keys_.begin()
 std::string Json::compact() const { return JsonBridge::print(*this, -1); }
 std::string Json::pretty() const { return JsonBridge::print(*this, 2) + '\n'; }
 
+std::string text_of(const Json& value) { return plain_text(value.as_string().value_or("")); }
+
 }  // namespace gpuscope

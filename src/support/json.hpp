@@ -93,6 +93,9 @@ struct Json::Member {
   Json value;
 };
 
+/// A string as plain_text() makes it. Empty for any other value.
+std::string text_of(const Json& value);
+
 /// An array of what `convert` makes of each item.
 template <class Items, class Convert>
 Json json_list(const Items& items, Convert convert) {

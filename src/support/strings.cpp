@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <random>
 #include <utility>
+
+#include "support/format.hpp"
 
 namespace gpuscope {
 
@@ -125,6 +128,11 @@ std::optional<double> to_number(std::string_view text) {
   const auto [stop, error] = std::from_chars(text.data(), end, value);  // NOLINT(*-stringview-data-usage)
   if (error != std::errc{} || stop != end || !std::isfinite(value)) return std::nullopt;
   return value;
+}
+
+std::string random_name() {
+  std::random_device random;
+  return format_text("{:08x}{:08x}", random(), random());
 }
 
 }  // namespace gpuscope

@@ -23,6 +23,9 @@ std::string repeat(std::string_view piece, std::size_t times);
 std::string windows_quoted(std::string_view word);
 /// Quoted for this system's shell, where it needs to be: a POSIX shell, or cmd.exe and PowerShell.
 std::string shell_word(std::string_view word);
+
+/// Sixteen hexadecimal digits that another process cannot guess.
+std::string random_name();
 std::size_t edit_distance(std::string_view left, std::string_view right);
 /// " Did you mean 'x'?" where one of `known` is close to `word`; otherwise empty.
 std::string did_you_mean(std::string_view word, const std::vector<std::string>& known);

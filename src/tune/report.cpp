@@ -54,8 +54,6 @@ Json baseline_json(const TuneReport& report, std::size_t baseline) {
   return configuration_json(report, baseline < baselines.size() ? baselines[baseline] : std::nullopt);
 }
 
-std::string text_of(const Json& text) { return plain_text(text.as_string().value_or("")); }
-
 std::vector<std::string> texts_of(const Json& list) {
   std::vector<std::string> texts(list.items().size());
   std::transform(list.items().begin(), list.items().end(), texts.begin(), text_of);
