@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 set(CMAKE_OSX_DEPLOYMENT_TARGET 12.0 CACHE STRING "The oldest macOS to run on")
 project(
   gpuscope
-  VERSION 0.1.0
+  VERSION 0.2.0
   DESCRIPTION "How busy each GPU is, what the card can do, and how to launch a kernel on it"
   LANGUAGES C CXX)
 

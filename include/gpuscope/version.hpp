@@ -4,7 +4,7 @@
 
 namespace gpuscope {
 
-/// The library's version, such as "0.1.0". The view ends in a NUL and never dangles.
+/// The library's version, such as "0.2.0". The view ends in a NUL and never dangles.
 std::string_view version() noexcept;
 
 }  // namespace gpuscope
