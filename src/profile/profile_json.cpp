@@ -16,8 +16,8 @@ Json sizes_json(const Dim3& size) { return std::vector{size.x, size.y, size.z}; 
 Json shape_json(const LaunchShape& shape) {
   return Json::object({{"block", shape.block.count()},
                        {"grid", shape.grid.count()},
-                       {"block_dimensions", sizes_json(shape.block)},
-                       {"grid_dimensions", sizes_json(shape.grid)},
+                       {"block_shape", sizes_json(shape.block)},
+                       {"grid_shape", sizes_json(shape.grid)},
                        {"launches", shape.launches},
                        {"total_seconds", shape.total_seconds},
                        {"registers", shape.registers},

@@ -123,8 +123,8 @@ def test_occupancy_and_waves_are_those_of_plan(gpuscope, grid, block, registers,
     (planned,) = gpuscope.json("plan", *flags)["kernels"]
     assert (shape["occupancy_percent"], shape["waves"]) == (planned["occupancy_percent"], planned["waves"])
     assert 0 < shape["occupancy_percent"] < 100
-    assert shape["grid_dimensions"] == [*map(int, grid.split(",")), 1, 1][:3]
-    assert shape["block_dimensions"] == [*map(int, block.split(",")), 1, 1][:3]
+    assert shape["grid_shape"] == [*map(int, grid.split(",")), 1, 1][:3]
+    assert shape["block_shape"] == [*map(int, block.split(",")), 1, 1][:3]
     resources = (shape["registers"], shape["static_shared_bytes"], shape["dynamic_shared_bytes"])
     assert resources == (registers, shared, dynamic)
 

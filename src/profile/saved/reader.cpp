@@ -89,8 +89,8 @@ Dim3 read_sizes(const Field& field) {
 }
 
 LaunchShape read_shape(const Field& shape) {
-  return {.block = read_sizes(shape["block_dimensions"]),
-          .grid = read_sizes(shape["grid_dimensions"]),
+  return {.block = read_sizes(shape["block_shape"]),
+          .grid = read_sizes(shape["grid_shape"]),
           .registers = shape["registers"].count(),
           .static_shared_bytes = shape["static_shared_bytes"].count(),
           .dynamic_shared_bytes = shape["dynamic_shared_bytes"].count(),

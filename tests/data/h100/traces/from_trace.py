@@ -16,7 +16,7 @@ def symbol_of(event: Document, profile: Document) -> str:
     shape = [event["args"][key] for key in ("grid", "block", "registers")]
     named = [kernel for kernel in profile["kernels"] if kernel["short_name"] == event["name"]]
     for kernel in named:
-        if shape in ([s["grid_dimensions"], s["block_dimensions"], s["registers"]] for s in kernel["shapes"]):
+        if shape in ([s["grid_shape"], s["block_shape"], s["registers"]] for s in kernel["shapes"]):
             return str(kernel["symbol"])
     return str(named[0]["symbol"])
 
