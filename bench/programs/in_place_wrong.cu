@@ -152,6 +152,8 @@ __global__ void in_pitched(float* out, char* rows, std::size_t pitch) {
 __global__ void in_pooled(float* out, unsigned* note) { note_threads(out, note); }
 __global__ void in_mapped(float* out, unsigned* note) { note_threads(out, note); }
 __global__ void in_pinned(float* out, unsigned* note) { note_threads(out, note); }
+__global__ void in_registered(float* out, unsigned* note) { note_threads(out, note); }
+__global__ void in_graph_memory(float* out, unsigned* note) { note_threads(out, note); }
 __global__ void behind_pointer(float* out, unsigned* const* note) { note_threads(out, *note); }
 
 void launch_in_pitched() {
@@ -196,6 +198,31 @@ void launch_in_pinned() {
   in_pinned<<<many / 32, 32>>>(filled(many, 0.F), note);
   REQUIRE(cudaDeviceSynchronize());
   REQUIRE(cudaFreeHost(note));
+}
+
+void launch_in_registered() {
+  std::vector<unsigned> words(4096);
+  unsigned* note = nullptr;
+  REQUIRE(cudaHostRegister(words.data(), words.size() * sizeof *note, cudaHostRegisterMapped));
+  REQUIRE(cudaHostGetDevicePointer(&note, words.data(), 0));
+  in_registered<<<many / 32, 32>>>(filled(many, 0.F), note);
+  REQUIRE(cudaDeviceSynchronize());
+  REQUIRE(cudaHostUnregister(words.data()));
+}
+
+// What a graph allocates and does not free outlives its launch.
+void launch_in_graph_memory() {
+  unsigned* note = nullptr;
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t runnable = nullptr;
+  REQUIRE(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal));
+  REQUIRE(cudaMallocAsync(&note, sizeof *note, cudaStreamPerThread));
+  REQUIRE(cudaMemsetAsync(note, 0, sizeof *note, cudaStreamPerThread));
+  REQUIRE(cudaStreamEndCapture(cudaStreamPerThread, &graph));
+  REQUIRE(cudaGraphInstantiate(&runnable, graph));
+  REQUIRE(cudaGraphLaunch(runnable, cudaStreamPerThread));
+  in_graph_memory<<<many / 32, 32>>>(filled(many, 0.F), note);
+  REQUIRE(cudaFreeAsync(note, nullptr));
 }
 
 // They take the process with them.
@@ -246,6 +273,8 @@ int main(int argc, char** argv) {
           {"in_pooled", launch_in_pooled},
           {"in_mapped", launch_in_mapped},
           {"in_pinned", launch_in_pinned},
+          {"in_registered", launch_in_registered},
+          {"in_graph_memory", launch_in_graph_memory},
           {"behind_pointer", [] { behind_pointer<<<many / 32, 32>>>(filled(many, 0.F), filled(1, filled(1, 0U))); }},
           {"faults", [] { faults<<<many / 32, 32>>>(filled(many, 0.F), nullptr); }},
           {"never_ends", [] { never_ends<<<many / 32, 32>>>(filled(many, 0.F), filled(1, 0U)); }},

@@ -15,7 +15,7 @@ NEEDS_GPU = True
 WRONG_KERNELS = {
     "32": "fixed_tile idempotent warp_reduction partial_sums missing_barrier write_ragged clear_ragged read_ragged "
     "tally_small tally_billion tally_u64 tally_double tally_beside_floats float_off float_sums_off "
-    "in_variable in_pitched in_pooled in_mapped in_pinned behind_pointer",
+    "in_variable in_pitched in_pooled in_mapped in_pinned in_registered in_graph_memory behind_pointer",
     "32 64 128": "write_whole write_packed clear_whole clear_packed read_whole read_packed",
     "1024": "stale_shared",
     "8x4 8x8 8x32": "fixed_tile_2d",
