@@ -88,7 +88,9 @@ Json gpu_json(const GpuSummary& summary, const Profile& profile) {
   const GpuProfile* const traced = find_traced(profile, summary.index);
   const bool found = traced != nullptr;
   GpuProfile unused{.steady_kernel_seconds = 0};
-  if (profile.delay_seconds == 0 && !profile.duration_seconds) unused.peak_allocated_bytes = 0;
+  // Only the GPUs that were traced tell whether every allocation could be seen.
+  if (!profile.gpus.empty() && std::ranges::none_of(profile.gpus, &GpuProfile::peak_allocated_is_lower_bound))
+    unused.peak_allocated_bytes = 0;
   const Json keys = traced_keys(found ? *traced : unused);
   Json object = recording::to_json(summary);
   object.set("traced", found);
