@@ -44,7 +44,8 @@ struct FindingsSeen {
 std::vector<FindingChange> compare_findings(const FindingsSeen& before, const FindingsSeen& after) {
   // The others name a kernel only as an example, which may change while the cause stays.
   const auto key = [](const Finding& finding) {
-    const bool of_one_kernel = finding.code == "grid_too_small" || finding.code == "low_occupancy";
+    const bool of_one_kernel =
+        finding.code == "grid_too_small" || finding.code == "low_occupancy" || finding.code == "generator_setup";
     return std::pair(finding.code, of_one_kernel ? finding.kernel : "");
   };
   std::map<std::pair<std::string, std::string>, const Finding*> unmatched;
