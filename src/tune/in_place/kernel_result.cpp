@@ -56,8 +56,9 @@ Verdict decide(KernelResult& result) {
                "--launch chooses another launch, and --check none takes the fastest on trust"));
     return {"changed_nothing", phrase("no other block can be checked")};
   }
-  if (found.end != TuneEnd::finished && !others_run)
-    return {"unfinished", phrase("the search ended before another block was measured")};
+  const bool cut_short =
+      found.end != TuneEnd::finished || any_other([](TuneStatus status) { return status == TuneStatus::not_run; });
+  if (cut_short && !others_run) return {"unfinished", phrase("the search ended before another block was measured")};
   if (others_run) return {"already_best", phrase("already the best")};
   const bool any_wrong =
       any_other([](TuneStatus status) { return status != TuneStatus::skipped && status != TuneStatus::failed; });
