@@ -91,7 +91,7 @@ def test_reaches_binaries_far_into_a_large_space(compiling):
     ("text", "options", "complaint"),
     [
         ("\n" + EMPTY % "oops;", [], "k.cu(2)"),
-        (EMPTY % "" + "\nint main() {}", [], "-- ./program {block}"),
+        (EMPTY % "" + "\nint main() {}", [], "gpuscope tune -- ./program\n"),
         (EMPTY % "", ["--param", "histores=1,2"], "the source does not use it"),
         ("__global__ void other() {}", [], '"k" is undefined\n\nName a __global__ function'),
     ],

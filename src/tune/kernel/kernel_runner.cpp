@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "catalog/versions.hpp"
 #include "support/phrase.hpp"
 #include "support/strings.hpp"
 #include "support/unicode.hpp"
@@ -49,9 +50,8 @@ KernelRunner::KernelRunner(const Job& job, const KernelJob& kernel, const std::v
   for (const Dim3& block : job.space.blocks()) ruled_out.push_back(obstacle({block, Dim3{}}).has_value());
   std::vector<std::size_t> upcoming = order;
   std::erase_if(upcoming, [&](std::size_t index) -> bool { return ruled_out[index / job.space.combinations()]; });
-  binaries_ =
-      std::make_shared<KernelBinaries>(job, kernel, std::move(upcoming), capability.major * 10 + capability.minor,
-                                       static_cast<int>(count_field(card, "driver_major")));
+  binaries_ = std::make_shared<KernelBinaries>(job, kernel, std::move(upcoming), catalog::sm_number(capability),
+                                               static_cast<int>(count_field(card, "driver_major")));
   binaries_->start(host.start_thread);
 }
 
@@ -104,7 +104,7 @@ Trial KernelRunner::compile_failure(const cuda::Compilation& compilation) {
   if (compilation.outcome == cuda::Compilation::Outcome::host_code && !has_had_a_worker_) {
     throw std::invalid_argument(first_error_line(compilation.log) + "\n" + compilation.advice +
                                 "\nMove the kernel to a file of its own, or build the program with nvcc and tune it as "
-                                "it is:\n  gpuscope tune --block 64,128,256 -- ./program {block}");
+                                "it is:\n  gpuscope tune -- ./program");
   }
   if (first_failure_.empty()) first_failure_ = "no configuration compiles:\n" + log;
   return {TuneStatus::compile_failed, first_error_line(log)};
