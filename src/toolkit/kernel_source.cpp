@@ -3,20 +3,11 @@
 #include <stdexcept>
 
 #include "support/format.hpp"
+#include "support/replace_all.hpp"
 #include "support/unicode.hpp"
 
 namespace gpuscope::cuda {
 namespace {
-
-// Code copied from a web page has no-break spaces, which the compiler refuses.
-void append_with_plain_blanks(std::string& text, std::string_view line) {
-  constexpr std::string_view no_break_space = "\xC2\xA0";
-  for (std::size_t at = line.find(no_break_space); at != std::string_view::npos; at = line.find(no_break_space)) {
-    text.append(line.substr(0, at)) += ' ';
-    line.remove_prefix(at + no_break_space.size());
-  }
-  text += line;
-}
 
 // In Big5, GBK and Shift JIS a character may end in the byte of a backslash. At the end of a comment that would
 // swallow the next line of code.
@@ -40,12 +31,14 @@ std::string read_kernel_source(LineReader lines) {
     }
     if (*line == "\x1A") continue;  // DOS's end-of-file mark
     if (is_utf8(*line)) {
-      append_with_plain_blanks(text, *line);
+      text += *line;
     } else {
       append_legacy_line(text, *line);
     }
     text += '\n';
   }
+  // Code copied from a web page has no-break spaces, which the compiler refuses.
+  replace_all(text, "\xC2\xA0", " ");
   return text;
 }
 

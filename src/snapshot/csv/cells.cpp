@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "support/replace_all.hpp"
 #include "support/strings.hpp"
 
 namespace gpuscope::recording::csv {
@@ -21,11 +22,11 @@ const std::vector<std::string_view>& Splitter::split(std::string_view line, std:
   // Text that passed through a web page, and French numbers, have no-break spaces.
   constexpr std::string_view no_break_space = "\xC2\xA0";
   std::string spaced;
-  for (std::size_t at = line.find(no_break_space); at != std::string_view::npos; at = line.find(no_break_space)) {
-    spaced.append(line.substr(0, at)) += ' ';
-    line.remove_prefix(at + no_break_space.size());
+  if (line.find(no_break_space) != std::string_view::npos) {
+    spaced = line;
+    replace_all(spaced, no_break_space, " ");
+    line = spaced;
   }
-  if (!spaced.empty()) line = spaced.append(line);
   split_once(line, separator);
   const bool is_one_cell = line.starts_with('"') && cells_.front().find(separator) != std::string_view::npos &&
                            std::all_of(cells_.begin() + 1, cells_.end(), [](auto cell) { return cell.empty(); });

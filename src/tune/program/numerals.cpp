@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "support/replace_all.hpp"
 #include "support/strings.hpp"
 
 namespace gpuscope::tuning {
@@ -60,11 +61,7 @@ std::string plain_signs(std::string text) {
        {"+/-", "+-"},    {"×", "*"},       {"·", " "},       {"µ", "u"},      {"μs", "us"}, {"⁻¹", "^-1"}, {"（", "("},
        {"）", ")"},      {"【", "["},      {"】", "]"},      {"：", ":"},     {"，", ", "}, {"、", ", "},  {"。", ". "},
        {"；", ";"},      {"！", "!"},      {"／", "/"},      {"＝", "="},     {"≈", "="}}};
-  for (const auto& [sign, plain] : replacements) {
-    for (std::size_t at = text.find(sign); at != std::string::npos; at = text.find(sign, at)) {
-      text.replace(at, sign.size(), plain);
-    }
-  }
+  for (const auto& [sign, plain] : replacements) replace_all(text, sign, plain);
   return text;
 }
 
