@@ -19,7 +19,7 @@ int print_answer(std::string_view text) {
 }
 
 bool started_as_nvidia_smi(const std::string& program) {
-  const std::string name = ascii_lower(program.substr(program.find_last_of("/\\") + 1));
+  const std::string name = ascii_lower(file_name_of(program));
   return name == "nvidia-smi" || name == "nvidia-smi.exe";
 }
 

@@ -20,9 +20,6 @@ Tone tone_of_status(std::string_view status) {
   return status == "warning" ? Tone::warning : Tone::faint;
 }
 
-/// Three digits, or all the whole ones.
-std::string digits(double value) { return format_text("{:.{}f}", value, value < 9.995 ? 2 : value < 99.95 ? 1 : 0); }
-
 struct Figure {
   std::string value;
   std::string peak;
@@ -33,7 +30,8 @@ struct Figure {
 Figure figure_of(const Json& test) {
   const auto rate = [&](const std::string& key, double scale, std::string unit) {
     const std::optional<double> peak = test["peak_" + key].as_number();
-    return Figure{digits(*test[key].as_number() / scale), peak ? digits(*peak / scale) : "", std::move(unit)};
+    return Figure{three_digits_text(*test[key].as_number() / scale), peak ? three_digits_text(*peak / scale) : "",
+                  std::move(unit)};
   };
   if (test["bytes_per_second"].as_number()) return rate("bytes_per_second", 1e9, "GB/s");
   if (const auto operations = test["operations_per_second"].as_number()) {
@@ -140,7 +138,9 @@ std::string burn_in_chart(const std::vector<Json>& points, const Style& style) {
     for (const speed_test::Range& column : columns) {
       strip += !column ? " " : style.level(row.full > 0 ? *column.high() / row.full : *column.low() / *all.high());
     }
-    const auto cell = [&](double value) { return row.scale > 1 ? digits(value) : format_text("{:.0f}", value); };
+    const auto cell = [&](double value) {
+      return row.scale > 1 ? three_digits_text(value) : format_text("{:.0f}", value);
+    };
     table.add_row({std::string(row.label), cell(*all.low()), cell(*all.high()), std::string(row.unit),
                    style.paint(Tone::accent, strip)});
   }

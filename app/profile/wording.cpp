@@ -51,11 +51,6 @@ std::string fine_seconds_text(double seconds) {
   return seconds >= 0.5e-9 ? format_text("{:.0f} ns", seconds * 1e9) : "0";
 }
 
-std::string count_text(std::uint64_t count) {
-  const std::string text = counted(count, "");
-  return count == 0 ? "0" : text.substr(0, text.find(' '));
-}
-
 std::string share_text(double part, double whole) {
   if (!(whole > 0)) return "-";
   const double percent = 100 * within_0_and_1(part / whole);
@@ -79,7 +74,7 @@ std::string waves_text(const LaunchShape& shape) {
   if (!shape.waves) return "-";
   const double waves = *shape.waves;
   if (waves > 0 && waves < 0.005) return "<0.01";
-  return format_text("{:.{}f}", waves, waves < 9.995 ? 2 : (waves < 99.95 ? 1 : 0));
+  return three_digits_text(waves);
 }
 
 std::string copy_kind_text(const CopyProfile& copy) {

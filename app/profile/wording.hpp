@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "support/strings.hpp"
 #include "view/style.hpp"
 
 // What the text, the page and the comparison share.
@@ -17,8 +18,6 @@ namespace gpuscope::app {
 
 /// As seconds_text, with three digits down to nanoseconds: "29.3 ms", "4.1 us".
 std::string fine_seconds_text(double seconds);
-/// "12,345".
-std::string count_text(std::uint64_t count);
 /// `part` as a percentage of `whole`; "-" where that is 0. Only all of it reads "100%", and only none "0%".
 std::string share_text(double part, double whole);
 /// "32", or "64×64" for one with more dimensions.

@@ -169,4 +169,8 @@ std::uint64_t unexplained_bytes(const Gpu& gpu) {
   return bytes >= std::uint64_t{128} << 20U ? bytes : 0;
 }
 
+std::string three_digits_text(double value) {
+  return format_text("{:.{}f}", value, value < 9.995 ? 2 : value < 99.95 ? 1 : 0);
+}
+
 }  // namespace gpuscope::app

@@ -45,5 +45,7 @@ std::string fitted_job_text(const Process& process, std::size_t columns, const S
 std::string place_text(const Gpu& gpu, const Process& process);
 /// Used memory that no visible process holds. 0 where it is so little that it is the driver's own bookkeeping.
 std::uint64_t unexplained_bytes(const Gpu& gpu);
+/// Three digits, or all the whole ones.
+std::string three_digits_text(double value);
 
 }  // namespace gpuscope::app

@@ -1,6 +1,5 @@
 #include "hosts/hosts_json.hpp"
 
-#include <cmath>
 #include <stdexcept>
 
 #include "snapshot/snapshot_json.hpp"
@@ -18,7 +17,7 @@ Json host_json(const Host& host) {
       if (host.is_free(gpu).value_or(false)) free_gpus.push(gpu.index);
     }
     json.set("reader", host.reader)
-        .set("age_seconds", std::round(*host.age_seconds * 1000) / 1000)
+        .set("age_seconds", rounded_json(*host.age_seconds, 1000))
         .set("free_gpus", std::move(free_gpus));
     const Json status = recording::to_json(*host.snapshot);
     for (const std::string& key : status.keys()) json.set(key, status[key]);

@@ -56,14 +56,6 @@ std::string jump_command(const HostsOptions& options, std::string_view jumps) {
   return command + format_text(" -W \"[%h]:%p\" -- \"{}\"", last);
 }
 
-/// Empty where it is not set, or this ssh does not know it.
-std::string_view ssh_setting(std::string_view settings, std::string_view name) {
-  for (const std::string_view line : split(settings, '\n')) {
-    if (line.substr(0, line.find(' ')) == name) return trim(line.substr(name.size()));
-  }
-  return {};
-}
-
 platform::ChildOptions piped_ssh(std::vector<std::string> command, platform::ChildStream input) {
   return {
       .command = std::move(command),
@@ -86,9 +78,9 @@ platform::ChildOptions ssh_reading_command(const WatchedHost& host, std::string_
   std::vector<std::string> command = ssh_without_prompts(host.options());
   command.insert(command.end(), {"-T", "-a", "-x", "-oClearAllForwardings=yes", "-oRemoteCommand=none"});
   // An ssh before 8.7 would refuse these.
-  if (!ssh_setting(settings, "stdinnull").empty())
+  if (!value_of(settings, "stdinnull", ' ').empty())
     command.insert(command.end(), {"-oStdinNull=no", "-oSessionType=default", "-oForkAfterAuthentication=no"});
-  if (const std::string_view jumps = ssh_setting(settings, "proxyjump"); !jumps.empty()) {
+  if (const std::string_view jumps = value_of(settings, "proxyjump", ' '); !jumps.empty()) {
     command.insert(command.end(), {"-oProxyCommand=" + jump_command(host.options(), jumps), "-oProxyUseFdpass=no"});
   }
   command.insert(command.end(), {"--", host.address(), remote_command(host.options())});

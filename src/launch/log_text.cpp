@@ -16,8 +16,7 @@ constexpr std::string_view log_blanks = " \t\n";
 bool is_sign(char letter) { return letter == '+' || letter == '-' || letter == '.'; }
 
 bool is_symbol_letter(char letter) {
-  return is_digit(letter) || (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || letter == '_' ||
-         letter == '$' || letter == '.' || static_cast<unsigned char>(letter) >= 0x80;
+  return is_word_letter(letter) || letter == '$' || letter == '.' || static_cast<unsigned char>(letter) >= 0x80;
 }
 
 std::size_t past(std::string_view text, std::size_t at, std::string_view letters) {

@@ -10,6 +10,7 @@
 #include "platform/files.hpp"
 #include "snapshot/reader.hpp"
 #include "support/format.hpp"
+#include "support/strings.hpp"
 #include "support/unicode.hpp"
 
 namespace gpuscope::recording {
@@ -26,7 +27,7 @@ struct RecordedFile {
 };
 
 std::string short_name(const std::string& path) {
-  return path == "-" ? "Standard input" : plain_text(path.substr(path.find_last_of("/\\") + 1));
+  return path == "-" ? "Standard input" : plain_text(file_name_of(path));
 }
 
 /// Only pipes stay open, since there may be more files than a process can hold.

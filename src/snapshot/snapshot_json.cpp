@@ -1,7 +1,5 @@
 #include "snapshot/snapshot_json.hpp"
 
-#include <cmath>
-
 #include "snapshot/readings.hpp"
 #include "snapshot/readings_object.hpp"
 #include "support/timestamps.hpp"
@@ -53,7 +51,7 @@ Json snapshot_json(const Snapshot& snapshot, bool recorded) {
                                 {"replay", snapshot.replay}});
   if (!snapshot.run_id.empty()) {
     document.set("run_id", snapshot.run_id);
-    document.set("monotonic_seconds", std::round(snapshot.monotonic_seconds * 1e6) / 1e6);
+    document.set("monotonic_seconds", rounded_json(snapshot.monotonic_seconds, 1e6));
   }
   document.set("gpus", json_list(snapshot.gpus, [&](const Gpu& gpu) { return gpu_json(gpu, recorded); }));
   document.set("problems", to_json(snapshot.problems));
@@ -62,7 +60,7 @@ Json snapshot_json(const Snapshot& snapshot, bool recorded) {
 
 }  // namespace
 
-Json json_value(double value) { return std::round(value * 1000) / 1000; }
+Json json_value(double value) { return rounded_json(value, 1000); }
 Json json_value(ThrottleReasons reasons) { return reasons.names(); }
 Json json_value(const Process& process) { return to_json(process); }
 

@@ -1,7 +1,5 @@
 #include "summary/summary_json.hpp"
 
-#include <cmath>
-
 #include "snapshot/readings_object.hpp"
 #include "snapshot/snapshot_fields.hpp"
 #include "snapshot/snapshot_json.hpp"
@@ -119,7 +117,7 @@ Json to_json(const Summary& summary) {
                                       {"samples", summary.samples},
                                       {"start", format_timestamp(summary.start)},
                                       {"end", format_timestamp(summary.end)},
-                                      {"wall_seconds", std::round(summary.wall_seconds * 1e6) / 1e6},
+                                      {"wall_seconds", rounded_json(summary.wall_seconds, 1e6)},
                                       {"replay", summary.replay}}));
   object.put_always("interval_seconds", summary.interval_seconds);
   object.put_reading("cpu_seconds", summary.cpu_seconds);

@@ -154,11 +154,16 @@ std::string random_name() {
   return format_text("{:08x}{:08x}", random(), random());
 }
 
-std::string counted(std::uint64_t count, std::string_view singular, std::string_view plural) {
-  std::string number = count == 0 ? "no" : std::to_string(count);
+std::string count_text(std::uint64_t count) {
+  std::string number = std::to_string(count);
   for (std::size_t end = number.size(); end > 3; end -= 3) number.insert(end - 3, ",");
+  return number;
+}
+
+std::string counted(std::uint64_t count, std::string_view singular, std::string_view plural) {
   if (count == 1) return "1 " + std::string(singular);
-  return number + ' ' + (plural.empty() ? std::string(singular) + 's' : std::string(plural));
+  return (count == 0 ? "no" : count_text(count)) + ' ' +
+         (plural.empty() ? std::string(singular) + 's' : std::string(plural));
 }
 
 }  // namespace gpuscope

@@ -11,6 +11,10 @@
 namespace gpuscope {
 
 constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+constexpr bool is_letter(char letter) { return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z'); }
+constexpr bool is_word_letter(char letter) { return is_letter(letter) || is_digit(letter) || letter == '_'; }
+/// What follows the last separator of either system.
+constexpr std::string_view file_name_of(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }
 
 /// Without blanks, line ends or NULs at either end.
 std::string_view trim(std::string_view text);
@@ -46,6 +50,8 @@ std::optional<Integer> to_integer(std::string_view text, int base = 10) {
 /// The whole of `text` as a finite number, in any locale, or nothing.
 std::optional<double> to_number(std::string_view text);
 
+/// "3,600".
+std::string count_text(std::uint64_t count);
 /// "no faults", "1 fault", "3,600 faults". In English only. The plural is the singular and "s", unless it is given.
 std::string counted(std::uint64_t count, std::string_view singular, std::string_view plural = {});
 

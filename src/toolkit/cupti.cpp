@@ -14,8 +14,6 @@
 namespace gpuscope::cupti {
 namespace {
 
-std::string_view file_name_of(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }
-
 bool is_cupti(std::string_view path) {
   return file_name_of(path).starts_with("libcupti") || file_name_of(path).starts_with("cupti64_");
 }

@@ -41,8 +41,7 @@ ToolRun run_tool(platform::ChildOptions options, const std::function<bool()>& gi
 // nvcc splits an option's value at commas, and hands it to a shell.
 bool survives_nvcc(std::string_view macro) {
   return std::all_of(macro.begin(), macro.end(), [](char letter) {
-    return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || (letter >= '0' && letter <= '9') ||
-           std::string_view("_=.+-").find(letter) != std::string_view::npos;
+    return is_word_letter(letter) || std::string_view("=.+-").find(letter) != std::string_view::npos;
   });
 }
 

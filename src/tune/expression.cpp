@@ -103,10 +103,6 @@ class Evaluator {
 
 }  // namespace
 
-bool is_word_letter(char letter) {
-  return is_digit(letter) || letter == '_' || (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z');
-}
-
 std::int64_t evaluate(std::string_view expression, const NameLookup& lookup) {
   return Evaluator(expression, lookup).run();
 }

@@ -19,7 +19,6 @@ std::int64_t evaluate(std::string_view expression, const NameLookup& lookup);
 /// Replaces each "{name}" that `lookup` knows. Other braces stay, since input files have their own.
 std::string fill_placeholders(std::string_view text, const NameLookup& lookup);
 
-bool is_word_letter(char letter);
 bool is_identifier(std::string_view text);
 /// Whether `text` holds `name` as a whole word.
 bool mentions(std::string_view text, std::string_view name);

@@ -5,21 +5,17 @@
 #include <string>
 #include <string_view>
 
+#include "support/strings.hpp"
+
 // Numbers as programs print them, in any locale.
 namespace gpuscope::tuning {
 
-/// What plain_signs() makes of a no-break or thin space. Between digits it groups them.
-inline constexpr char binding_space = '\v';
-
-/// With ASCII in place of typographic and full-width signs, spaces and punctuation, and u for micro.
+/// With ASCII in place of typographic and full-width signs, spaces and punctuation, and u for micro. A no-break or
+/// thin space becomes \v, which groups digits.
 std::string plain_signs(std::string text);
 
-inline bool is_digit_at(std::string_view text, std::size_t at) {
-  return at < text.size() && text[at] >= '0' && text[at] <= '9';
-}
-inline bool is_letter_at(std::string_view text, std::size_t at) {
-  return at < text.size() && ((text[at] >= 'a' && text[at] <= 'z') || (text[at] >= 'A' && text[at] <= 'Z'));
-}
+inline bool is_digit_at(std::string_view text, std::size_t at) { return at < text.size() && is_digit(text[at]); }
+inline bool is_letter_at(std::string_view text, std::size_t at) { return at < text.size() && is_letter(text[at]); }
 /// From `at`, or nothing past the end.
 inline std::string_view text_from(std::string_view text, std::size_t at) {
   return at < text.size() ? text.substr(at) : std::string_view();

@@ -57,7 +57,7 @@ ProgramRunner::ProgramRunner(const Job& job, const TuneRequest& request, const s
   if (!template_) return;
   folder_.emplace("tune");
   // Under its own name, since programs often go by the extension.
-  file_ = folder_->file(path == "-" ? "input" : path.substr(path.find_last_of("/\\") + 1));
+  file_ = folder_->file(path == "-" ? "input" : std::string(file_name_of(path)));
 }
 
 void ProgramRunner::check_placeholders() const {
@@ -90,7 +90,7 @@ NameLookup ProgramRunner::names(std::size_t configuration, std::uint64_t seed) c
 
 std::vector<std::string> ProgramRunner::lines_to_paste(std::size_t configuration) const {
   const NameLookup lookup = names(configuration, seed_of_repeat(0));
-  const std::string original = file_.substr(file_.rfind('/') + 1);
+  const std::string original(file_name_of(file_));
   const std::string copy = "tuned-" + original;
   std::vector<std::string> command = options_.command;
   for (std::string& word : command) {
