@@ -5,6 +5,7 @@
 #include "speed_test/card_health.hpp"
 #include "speed_test/link.hpp"
 #include "speed_test/speed_causes.hpp"
+#include "support/median.hpp"
 #include "support/phrase.hpp"
 
 // docs/bench.md gives the reason for each threshold.
@@ -91,8 +92,7 @@ std::optional<double> twins_rate(const Subject& subject, Test test, const std::v
     if (is_memory_rate(test) && measured.peak != subject.runs.at(test).measured.peak) continue;
     if (measured.value && measured.outcome == Measurement::Outcome::measured) rates.push_back(*measured.value);
   }
-  std::sort(rates.begin(), rates.end());
-  return rates.empty() ? std::nullopt : std::optional(rates[(rates.size() - 1) / 2]);
+  return rates.empty() ? std::nullopt : std::optional(low_median(rates));
 }
 
 void compare_with_twins(SpeedVerdict& verdict, const Subject& subject, Test test, const TestRun& run, double usual) {

@@ -8,6 +8,7 @@
 
 #include "snapshot/cadence.hpp"
 #include "summary/time_line.hpp"
+#include "support/median.hpp"
 
 namespace gpuscope::recording {
 
@@ -116,8 +117,8 @@ class Runs {
       if (sample.link.seconds > 0) steps.push_back(sample.link.seconds);
     }
     if (steps.size() <= 2) return std::min(steps.front(), an_hour);
-    std::sort(steps.begin(), steps.end() - 1);
-    return steps[(steps.size() - 2) / 2];
+    steps.pop_back();
+    return low_median(steps);
   }
 
   template <class Sink>

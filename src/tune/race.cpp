@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "support/median.hpp"
 #include "tune/statistics.hpp"
 #include "tune/trials.hpp"
 

@@ -5,6 +5,8 @@
 #include <numbers>
 #include <numeric>
 
+#include "support/median.hpp"
+
 namespace gpuscope::tuning {
 namespace {
 
@@ -22,11 +24,6 @@ double student_95(std::size_t degrees_of_freedom) {
 
 double mean_of(const std::vector<double>& values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-}
-
-double low_median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return values[(values.size() - 1) / 2];
 }
 
 double variance_of(const std::vector<double>& values) {

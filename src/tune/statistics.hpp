@@ -15,8 +15,6 @@ struct Estimate {
 
 /// Each of these needs at least one value.
 double mean_of(const std::vector<double>& values);
-/// The lower of the middle two, since disturbances only ever add time.
-double low_median(std::vector<double> values);
 /// The mean without the lowest and highest fifth, with Tukey and McLaughlin's interval. Under five values, the median.
 Estimate estimate_of(std::vector<double> values);
 /// The sample variance; 0 for a single value.

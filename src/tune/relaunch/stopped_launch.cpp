@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "launch/arithmetic.hpp"
+#include "support/median.hpp"
 #include "support/phrase.hpp"
-#include "tune/statistics.hpp"
 
 namespace gpuscope::relaunch {
 namespace {
@@ -36,7 +36,7 @@ StoppedLaunch::StoppedLaunch(const cuda::Driver& driver, const LaunchCall& call,
     timer_.start();
     milliseconds = *timer_.stop(tuning::Milliseconds::max());
   }
-  timer_milliseconds_ = tuning::low_median(empty);
+  timer_milliseconds_ = low_median(empty);
 }
 
 int StoppedLaunch::attribute(int id) const {
