@@ -7,7 +7,7 @@
 
 #include "cli/arguments.hpp"
 #include "platform/files.hpp"
-#include "profile/saved/saved_work.hpp"
+#include "report/saved_work.hpp"
 #include "view/style.hpp"
 
 namespace gpuscope::app {

@@ -121,7 +121,7 @@ int run_report(const Arguments& arguments) {
   if (input.paths.size() == 1) input.opened = &file.emplace(LineReader::open_unpacking(input.paths.front()));
   // Telling a profile takes more text than a log in a pipe brings in minutes.
   const bool is_profile = file && (arguments.has("--against") ||
-                                   (!recording::starts_like_log(*file) && profiling::starts_like_profile(*file)));
+                                   (!recording::starts_like_log(*file) && recording::starts_like_profile(*file)));
   const SavedWork replaced_by_rows = rows == "samples" ? SavedWork::exported_rows : SavedWork::none;
   Output output(arguments, is_profile ? replaced_by_profile(arguments) : replaced_by_rows);
   if (is_profile) {

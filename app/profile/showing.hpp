@@ -9,7 +9,7 @@
 #include "cli/command.hpp"
 #include "platform/line_reader.hpp"
 #include "profile/profile_json.hpp"
-#include "profile/saved/saved_work.hpp"
+#include "report/saved_work.hpp"
 #include "view/style.hpp"
 
 // What `profile` and `report` make of their options where a profile is to be shown.

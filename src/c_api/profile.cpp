@@ -5,7 +5,7 @@
 #include "c_api/document.hpp"
 #include "c_api/options.hpp"
 #include "profile/profile_json.hpp"
-#include "profile/saved/saved_work.hpp"
+#include "report/saved_work.hpp"
 
 struct gpuscope_profiler {
   gpuscope::Profiler profiler;

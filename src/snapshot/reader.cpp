@@ -6,6 +6,7 @@
 #include "snapshot/snapshot_json.hpp"
 #include "support/file_kinds.hpp"
 #include "support/format.hpp"
+#include "support/json.hpp"
 #include "support/strings.hpp"
 
 namespace gpuscope::recording {
@@ -17,6 +18,15 @@ constexpr std::string_view what_is_read =
     "of 'nvidia-smi --query-gpu=timestamp,... --format=csv' is read too.";
 
 }  // namespace
+
+bool starts_like_profile(LineReader& lines) {
+  std::string_view start = lines.peek(std::size_t{64} << 10U);
+  // A recording may have anything appended to it.
+  start = start.substr(0, std::min(start.find("}\n{"), start.find("}\r\n{")));
+  // With its keys sorted, a profile's kind comes late.
+  return after_key(start, R"("kind")").value_or("").starts_with("\"profile") ||
+         after_key(start, R"("dropped_records")");
+}
 
 bool starts_like_log(LineReader& lines) {
   const std::string_view text = lines.beginning();

@@ -27,6 +27,8 @@ class EmptyFile : public std::invalid_argument {
 
 /// Whether the first line is the header or a row of a CSV log. It takes nothing from `lines`.
 bool starts_like_log(LineReader& lines);
+/// Tells a saved profile, even a damaged one, from a recording, in the same way.
+bool starts_like_profile(LineReader& lines);
 
 /// Streams the snapshots of a recording or a CSV log. A torn line is skipped, and `warn` is told its number.
 class Reader {

@@ -8,6 +8,7 @@
 
 #include "support/format.hpp"
 #include "support/json_long_list.hpp"
+#include "support/strings.hpp"
 #include "support/unicode.hpp"
 
 namespace gpuscope {
@@ -212,6 +213,14 @@ std::string text_of(const Json& value) { return plain_text(value.as_string().val
 
 Json rounded_json(std::optional<double> number, double steps) {
   return number ? Json(std::round(*number * steps) / steps) : Json();
+}
+
+std::optional<std::string_view> after_key(std::string_view text, std::string_view quoted_key) {
+  for (std::size_t at = text.find(quoted_key); at != std::string_view::npos; at = text.find(quoted_key, at + 1)) {
+    const std::string_view rest = trim(text.substr(at + quoted_key.size()));
+    if (rest.starts_with(':')) return trim(rest.substr(1));
+  }
+  return std::nullopt;
 }
 
 }  // namespace gpuscope

@@ -108,4 +108,7 @@ Json json_list(const Items& items, Convert convert) {
   return list;
 }
 
+/// What follows `"key":` in JSON text. Inside a string the quotes would be escaped.
+std::optional<std::string_view> after_key(std::string_view text, std::string_view quoted_key);
+
 }  // namespace gpuscope

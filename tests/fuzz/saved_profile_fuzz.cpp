@@ -1,6 +1,7 @@
 #include "fuzz/targets.hpp"
 #include "profile/saved/reader.hpp"
 #include "profile/views.hpp"
+#include "snapshot/reader.hpp"
 
 void fuzz_saved_profile(std::string_view input) {
   using namespace gpuscope;
@@ -12,7 +13,7 @@ void fuzz_saved_profile(std::string_view input) {
   const std::string saved = profiling::pretty_json(run);
   fuzz_require(saved == profiling::to_json(run).pretty(), "it is the same when written a kernel at a time");
   LineReader again = LineReader::over(saved, "our own file");
-  fuzz_require(profiling::starts_like_profile(again), "a saved profile is told from a recording");
+  fuzz_require(recording::starts_like_profile(again), "a saved profile is told from a recording");
 
   const profiling::Comparison comparison = profiling::compare(run, run);
   for (const profiling::KernelChange& kernel : comparison.kernels)

@@ -7,6 +7,8 @@
 #include <set>
 #include <stdexcept>
 
+#include "snapshot/reader.hpp"
+#include "snapshot/selection.hpp"
 #include "snapshot/snapshot_json.hpp"
 #include "summary/summary_json.hpp"
 #include "support/format.hpp"
@@ -193,15 +195,6 @@ void require_profile(const Json& document) {
     throw std::invalid_argument(format_text("more GPUs than the limit of {}", most_saved_gpus));
 }
 
-/// What follows `"key":` in JSON text. Inside a string the quotes would be escaped.
-std::optional<std::string_view> after_key(std::string_view text, std::string_view quoted_key) {
-  for (std::size_t at = text.find(quoted_key); at != std::string_view::npos; at = text.find(quoted_key, at + 1)) {
-    const std::string_view rest = trim(text.substr(at + quoted_key.size()));
-    if (rest.starts_with(':')) return trim(rest.substr(1));
-  }
-  return std::nullopt;
-}
-
 /// `read_kernels` is given the document's list of them.
 template <class ReadKernels>
 ProfiledRun read_run(const Json& document, ReadKernels read_kernels) {
@@ -259,7 +252,7 @@ ProfiledRun profile_from_json(const Json& document) {
 }
 
 ProfiledRun read_profile(LineReader& lines) {
-  if (!starts_like_profile(lines) && after_key(lines.peek(4096), R"("run_id")"))
+  if (!recording::starts_like_profile(lines) && after_key(lines.peek(4096), R"("run_id")"))
     throw std::invalid_argument(lines.name() + ": not a profile, but a recording. Only profiles can be compared");
   const std::string text = lines.rest(largest_saved_profile);
   try {
@@ -272,15 +265,6 @@ ProfiledRun read_profile(LineReader& lines) {
   } catch (const std::invalid_argument& error) {
     throw std::invalid_argument(format_text("{}: {}{}", lines.name(), error.what(), lines.encoding_advice()));
   }
-}
-
-bool starts_like_profile(LineReader& lines) {
-  std::string_view start = lines.peek(std::size_t{64} << 10U);
-  // A recording may have anything appended to it.
-  start = start.substr(0, std::min(start.find("}\n{"), start.find("}\r\n{")));
-  // With its keys sorted, a profile's kind comes late.
-  return after_key(start, R"("kind")").value_or("").starts_with("\"profile") ||
-         after_key(start, R"("dropped_records")");
 }
 
 void keep_gpus(Profile& profile, const std::vector<std::string>& selectors) {

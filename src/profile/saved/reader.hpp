@@ -16,8 +16,6 @@ inline constexpr std::size_t largest_saved_profile = std::size_t{256} << 20U;
 ProfiledRun profile_from_json(const Json& document);
 /// The same for the rest of a file, which the messages name.
 ProfiledRun read_profile(LineReader& lines);
-/// Tells a saved profile, even a damaged one, from a recording. It takes nothing from `lines`.
-bool starts_like_profile(LineReader& lines);
 
 /// Keeps the GPUs that `selectors` name, by index or the start of their id; all for none. Throws std::invalid_argument
 /// for one that names no single GPU.

@@ -1,4 +1,4 @@
-#include "profile/saved/saved_work.hpp"
+#include "report/saved_work.hpp"
 
 #include <algorithm>
 #include <stdexcept>
@@ -6,7 +6,7 @@
 
 #include "platform/files.hpp"
 #include "platform/line_reader.hpp"
-#include "profile/saved/reader.hpp"
+#include "snapshot/reader.hpp"
 #include "support/file_kinds.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
@@ -81,7 +81,7 @@ SavedWork saved_work_in(const std::string& path) {
     if (count_samples(lines.peek(LineReader::longest_line)) >= fewest_samples)
       return binary.empty() ? SavedWork::recording : SavedWork::archive;
     if (binary.starts_with("compressed") || lines.cut_short()) return SavedWork::compressed;
-    if (!profiling::starts_like_profile(lines)) return kind_of_log(lines);
+    if (!recording::starts_like_profile(lines)) return kind_of_log(lines);
     const bool is_comparison = lines.peek(4096).find(R"("profile_comparison")") != std::string_view::npos;
     return is_comparison ? SavedWork::none : SavedWork::profile;
   } catch (const std::invalid_argument&) {
