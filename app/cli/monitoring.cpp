@@ -22,7 +22,7 @@ bool has_usable_gpu_in(const Found& found) {
 
 template <class Found>
 void require_usable_gpu_in(const Found& found) {
-  check_selection(found);
+  check_selection(found.problems);
   if (has_usable_gpu_in(found)) return;
   std::vector<std::string> lines{"no usable GPU."};
   for (const Problem& problem : found.problems) lines.push_back(problem.message);
@@ -65,7 +65,7 @@ void require_usable_gpu(const Inventory& inventory) { require_usable_gpu_in(inve
 bool has_usable_gpu(const Inventory& inventory) { return has_usable_gpu_in(inventory); }
 
 void require_gpu_to_watch(const Snapshot& snapshot) {
-  check_selection(snapshot);
+  check_selection(snapshot.problems);
   const auto needs_reset = [](const Gpu& gpu) { return gpu.state == State::needs_reset; };
   if (std::none_of(snapshot.gpus.begin(), snapshot.gpus.end(), needs_reset)) require_usable_gpu(snapshot);
 }

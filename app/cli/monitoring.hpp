@@ -6,6 +6,7 @@
 #include "cli/arguments.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
+#include "snapshot/selection.hpp"
 
 // What every command that takes readings does first.
 namespace gpuscope::app {
@@ -20,14 +21,6 @@ Options monitor_options(const Arguments& arguments, const MetricSet& default_met
 System& open_leaked_system(Options options);
 
 // In these, `Found` is a Snapshot or an Inventory.
-
-/// Throws for a `-i` that matched no GPU.
-template <class Found>
-void check_selection(const Found& found) {
-  for (const Problem& problem : found.problems) {
-    if (problem.code == "no_such_device") throw std::invalid_argument("-i: " + problem.message);
-  }
-}
 
 /// Prints each problem on standard error.
 template <class Found>

@@ -14,7 +14,7 @@ int run_info(const Arguments& arguments) {
   Output output(arguments);
   const Inventory inventory =
       cuda::take_inventory({monitor_options(arguments, property_metrics()), true}, open_leaked_system);
-  check_selection(inventory);
+  check_selection(inventory.problems);
 
   if (arguments.has("--json")) {
     output.write(info_json(inventory).pretty());

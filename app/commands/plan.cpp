@@ -42,7 +42,7 @@ PlannedCard named_card(const std::string& query) {
 
 PlannedCard local_card(const Arguments& arguments, Output& output) {
   const Snapshot snapshot = open_leaked_system(monitor_options(arguments, property_metrics())).sample();
-  check_selection(snapshot);
+  check_selection(snapshot.problems);
   if (std::optional<PlannedCard> card = card_from_snapshot(snapshot, !arguments.has("--id"))) return std::move(*card);
 
   const std::string message =

@@ -34,7 +34,7 @@ int run_status(const Arguments& arguments) {
     printer.print(snapshot, arguments.has("--holders") ? std::optional(system.holders()) : std::nullopt);
   };
   const Snapshot first = sample_once(system, window.value_or(std::chrono::milliseconds(0)));
-  check_selection(first);
+  check_selection(first.problems);
   if (watch) terminal::catch_stop_requests();
   print(first);
   if (watch) {

@@ -53,7 +53,7 @@ Measuring::Measuring(const Arguments& arguments, SavedWork replaces)
 
 void Measuring::keep_sample(const Snapshot& snapshot) {
   const bool before_start = std::exchange(before_start_, false);
-  if (before_start) check_selection(snapshot);
+  if (before_start) check_selection(snapshot.problems);
   run.history.add(snapshot);
   try {
     if (recording_) recording_->append(snapshot);

@@ -36,7 +36,7 @@ struct Publisher::Shared {
     if (first) system = &open_leaked_system(options);
     const auto start = std::chrono::steady_clock::now();
     const Snapshot snapshot = system->sample();
-    if (first) check_selection(snapshot);
+    if (first) check_selection(snapshot.problems);
     log.note(faults_of(snapshot));
     auto next = std::make_shared<const Pages>(writer.next(snapshot, std::chrono::steady_clock::now() - start));
     const std::lock_guard lock(mutex);

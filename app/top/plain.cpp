@@ -112,7 +112,7 @@ int run_plain(Settings settings, Output& output) {
     if (printed > 0 && !pacer.wait()) break;
     model.sample = reader.read(false);
     const Snapshot& snapshot = model.sample.snapshot;
-    check_selection(snapshot);
+    check_selection(snapshot.problems);
     if (settings.json) {
       output.write(recording::to_json(snapshot).compact() + '\n');
     } else if (!snapshot.gpus.empty()) {

@@ -1,6 +1,7 @@
 #include "snapshot/selection.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "snapshot/readings.hpp"
 #include "snapshot/states.hpp"
@@ -106,6 +107,12 @@ Selection select_gpus(const std::vector<Gpu>& gpus, const std::vector<std::strin
     selection.problems.push_back(no_such_device(selector, named.size(), gpus.back().index));
   }
   return selection;
+}
+
+void check_selection(const std::vector<Problem>& problems) {
+  for (const Problem& problem : problems) {
+    if (problem.code == "no_such_device") throw std::invalid_argument("-i: " + problem.message);
+  }
 }
 
 void keep_selected(Snapshot& snapshot, const std::vector<std::string>& selectors) {

@@ -30,6 +30,8 @@ struct Selection {
 /// The GPUs that `selectors` name, and a `no_such_device` problem for each that names none or several.
 /// Where it may name a GPU whose UUID or address is unknown, the problem is `device_unidentified`.
 Selection select_gpus(const std::vector<Gpu>& gpus, const std::vector<std::string>& selectors);
+/// Throws std::invalid_argument for a `-i` that matched no GPU.
+void check_selection(const std::vector<Problem>& problems);
 /// Drops the other GPUs, and adds those problems.
 void keep_selected(Snapshot& snapshot, const std::vector<std::string>& selectors);
 

@@ -137,10 +137,8 @@ std::vector<Subject> choose_subjects(Snapshot& snapshot, const std::vector<std::
   std::vector<Subject> subjects = by_readings ? std::move(*by_readings) : subjects_by_cuda(snapshot, ask_cuda());
 
   const Selection named = snapshot.gpus.empty() ? Selection{} : select_gpus(snapshot.gpus, selectors);
-  for (const Problem& problem : named.problems) {
-    if (problem.code == "no_such_device") throw std::invalid_argument("-i: " + problem.message);
-    snapshot.problems.push_back(problem);
-  }
+  check_selection(named.problems);
+  snapshot.problems.insert(snapshot.problems.end(), named.problems.begin(), named.problems.end());
   if (!selectors.empty())
     std::erase_if(subjects, [&](const Subject& subject) { return !named.contains(subject.before.index); });
   for (Subject& subject : subjects) subject.obstacle = obstacle_in(subject);

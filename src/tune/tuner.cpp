@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <gpuscope/system.hpp>
 
+#include "snapshot/selection.hpp"
 #include "support/phrase.hpp"
 #include "support/unicode.hpp"
 #include "tune/disturbance.hpp"
@@ -17,11 +18,9 @@ std::string uuid_of(const std::string& selector) {
   options.metrics = {};
   options.devices = {selector};
   const Snapshot snapshot = System(options).sample();
+  check_selection(snapshot.problems);
   std::string problems;
-  for (const Problem& problem : snapshot.problems) {
-    if (problem.code == "no_such_device") throw std::invalid_argument("-i: " + problem.message);
-    problems += '\n' + problem.message;
-  }
+  for (const Problem& problem : snapshot.problems) problems += '\n' + problem.message;
   if (snapshot.gpus.empty()) throw NoGpu(phrase("no usable GPU.") + problems);
   const Gpu& gpu = snapshot.gpus.front();
   if (gpu.vendor != "nvidia") throw NoGpu(phrase("{} does not run CUDA", gpu.name));

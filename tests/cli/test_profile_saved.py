@@ -64,7 +64,7 @@ def test_one_gpu_is_chosen(gpuscope):
     gpuscope.machine("gpu\ngpu")
     saved = save(gpuscope, "saved.json", ["kernel left", "device 1", "kernel right"])
     assert [kernel["name"] for kernel in gpuscope.json("report", saved, "-i", "1")["kernels"]] == ["right"]
-    assert "no single GPU" in gpuscope.run("report", saved, "-i", "2", status=2).stderr
+    assert "No GPU matches '2'" in gpuscope.run("report", saved, "-i", "2", status=2).stderr
 
 
 def test_a_damaged_profile_is_refused_with_the_place(gpuscope):

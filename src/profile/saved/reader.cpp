@@ -270,16 +270,13 @@ ProfiledRun read_profile(LineReader& lines) {
 void keep_gpus(Profile& profile, const std::vector<std::string>& selectors) {
   if (selectors.empty()) return;
   std::vector<GpuSummary>& gpus = profile.summary.gpus;
-  std::set<int> kept;
-  for (const std::string& selector : selectors) {
-    const std::optional<int> index = to_integer<int>(selector);
-    const auto matches = [&](const GpuSummary& gpu) {
-      return index ? gpu.index == *index : ascii_lower(gpu.id).starts_with(ascii_lower(selector));
-    };
-    if (std::count_if(gpus.begin(), gpus.end(), matches) != 1)
-      throw std::invalid_argument("-i: no single GPU in the profile matches " + in_quotes(selector));
-    kept.insert(std::find_if(gpus.begin(), gpus.end(), matches)->index);
+  std::vector<Gpu> named(gpus.size());
+  for (std::size_t i = 0; i < gpus.size(); ++i) {
+    named[i].index = gpus[i].index;
+    named[i].uuid = named[i].id = gpus[i].id;
   }
+  const Selection kept = select_gpus(named, selectors);
+  check_selection(kept.problems);
   std::erase_if(gpus, [&](const GpuSummary& gpu) { return !kept.contains(gpu.index); });
   std::erase_if(profile.gpus, [&](const GpuProfile& gpu) { return !kept.contains(gpu.index); });
   std::erase_if(profile.kernels, [&](const KernelProfile& kernel) { return !kept.contains(kernel.gpu); });

@@ -17,8 +17,7 @@ ProfiledRun profile_from_json(const Json& document);
 /// The same for the rest of a file, which the messages name.
 ProfiledRun read_profile(LineReader& lines);
 
-/// Keeps the GPUs that `selectors` name, by index or the start of their id; all for none. Throws std::invalid_argument
-/// for one that names no single GPU.
+/// Keeps the GPUs that `selectors` name; all for none. Throws std::invalid_argument for one that names no single GPU.
 void keep_gpus(Profile& profile, const std::vector<std::string>& selectors);
 
 }  // namespace gpuscope::profiling
