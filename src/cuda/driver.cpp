@@ -170,4 +170,16 @@ std::optional<Limits> Driver::limits(Device device) const {
   return live;
 }
 
+std::optional<std::uint64_t> Driver::kernel_attribute(Handle kernel, int id) const {
+  int value = 0;
+  return api_.cuFuncGetAttribute(&value, id, kernel) == success ? std::optional<std::uint64_t>(value) : std::nullopt;
+}
+
+Result Driver::launch(Handle kernel, const Dim3& grid, const Dim3& block, std::uint64_t shared_bytes, void** arguments,
+                      void** extra) const {
+  const auto narrow = [](std::uint64_t value) { return static_cast<unsigned>(value); };
+  return api_.cuLaunchKernel(kernel, narrow(grid.x), narrow(grid.y), narrow(grid.z), narrow(block.x), narrow(block.y),
+                             narrow(block.z), narrow(shared_bytes), nullptr, arguments, extra);
+}
+
 }  // namespace gpuscope::cuda

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <gpuscope/catalog.hpp>
+#include <gpuscope/launch.hpp>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -63,6 +64,11 @@ class Driver {
   /// The tables' row, overridden by what the device reports. For a capability that they lack, the allocation rules are
   /// those of the nearest earlier one, and are listed as unverified.
   std::optional<Limits> limits(Device device) const;
+
+  std::optional<std::uint64_t> kernel_attribute(Handle kernel, int id) const;
+  /// On the default stream.
+  Result launch(Handle kernel, const Dim3& grid, const Dim3& block, std::uint64_t shared_bytes, void** arguments,
+                void** extra = nullptr) const;
 
  private:
   platform::SharedLibrary library_;

@@ -131,6 +131,18 @@ std::optional<std::string> launch_obstacle(const Limits& limits, const KernelRes
   return phrase("{}: it asks for {}, and the limit is {}", first.limit, first.asked, first.allowed);
 }
 
+std::optional<std::string> launch_obstacle(const Limits& limits, const cuda::Driver& driver, cuda::Handle kernel,
+                                           const Launch& launch) {
+  KernelResources resources;
+  resources.registers = driver.kernel_attribute(kernel, cuda::function_attribute::num_regs);
+  resources.static_shared_bytes = driver.kernel_attribute(kernel, cuda::function_attribute::shared_size_bytes);
+  resources.architecture_specific = true;  // It has loaded, so its static shared memory is allowed.
+  if (auto found = launch_obstacle(limits, resources, launch)) return found;
+  // The driver's largest block reflects registers as well as __launch_bounds__, so it is judged second.
+  resources.launch_bound = driver.kernel_attribute(kernel, cuda::function_attribute::max_threads_per_block);
+  return launch_obstacle(limits, resources, launch);
+}
+
 std::vector<std::size_t> SearchResult::ranking() const {
   std::vector<std::size_t> ranked;
   for (std::size_t i = 0; i < timings.size(); ++i) {

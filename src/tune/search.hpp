@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "cuda/driver.hpp"
 #include "support/phrase.hpp"
 #include "tune/outputs.hpp"
 
@@ -52,6 +53,9 @@ struct Trial {
 std::uint64_t seed_of_repeat(std::size_t repeat);
 /// Why check_launch rules a launch out; nothing if it fits.
 std::optional<std::string> launch_obstacle(const Limits& limits, const KernelResources& kernel, const Launch& launch);
+/// The same for a kernel that the driver has loaded.
+std::optional<std::string> launch_obstacle(const Limits& limits, const cuda::Driver& driver, cuda::Handle kernel,
+                                           const Launch& launch);
 
 /// One way to run a configuration.
 class Runner {

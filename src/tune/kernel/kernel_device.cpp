@@ -15,8 +15,6 @@ namespace {
 
 constexpr std::size_t most_modules = 256;
 
-unsigned as_unsigned(std::uint64_t value) { return static_cast<unsigned>(value); }
-
 /// The bytes up to the last that differs from `initial`, which is empty for zeros.
 std::size_t changed_bytes(std::string_view bytes, std::string_view initial) {
   static const std::array<char, 4096> zeros{};
@@ -147,17 +145,7 @@ std::optional<std::string> KernelDevice::load(std::size_t number, const std::str
         trim(phrase("the driver cannot load it: {}", driver_.error_text(result) + " " + plain_text(log.data()))));
   }
   modules_.push_front(loaded);
-  KernelResources& resources = modules_.front().resources;
-  resources.registers = kernel_attribute(cuda::function_attribute::num_regs);
-  resources.static_shared_bytes = kernel_attribute(cuda::function_attribute::shared_size_bytes);
-  resources.architecture_specific = true;  // It has loaded, so its static shared memory is allowed.
   return std::nullopt;
-}
-
-std::optional<std::uint64_t> KernelDevice::kernel_attribute(int attribute) const {
-  int value = 0;
-  const cuda::Result result = driver_.api().cuFuncGetAttribute(&value, attribute, modules_.front().kernel);
-  return result == cuda::success ? std::optional<std::uint64_t>(value) : std::nullopt;
 }
 
 bool KernelDevice::select(std::size_t number) {
@@ -215,15 +203,9 @@ Trial KernelDevice::run(KernelLaunch launch) {
   if (!current.has_run) check_arguments(launch.arguments);
 
   const auto& [block, grid, shared_bytes, arguments, lengths] = launch;
-  // The driver's largest block reflects registers as well as __launch_bounds__, so it is judged second.
-  KernelResources bounded = current.resources;
-  bounded.launch_bound = kernel_attribute(cuda::function_attribute::max_threads_per_block);
-  for (const KernelResources& resources : {current.resources, bounded}) {
-    if (auto obstacle =
-            limits_ ? launch_obstacle(*limits_, resources, {block, grid, shared_bytes, true}) : std::nullopt) {
-      return {TuneStatus::skipped, std::move(*obstacle)};
-    }
-  }
+  if (auto obstacle = limits_ ? launch_obstacle(*limits_, driver_, current.kernel, {block, grid, shared_bytes, true})
+                              : std::nullopt)
+    return {TuneStatus::skipped, std::move(*obstacle)};
   if (shared_bytes > 0) {
     driver_.api().cuFuncSetAttribute(current.kernel, cuda::function_attribute::max_dynamic_shared_size_bytes,
                                      static_cast<int>(shared_bytes));
@@ -231,9 +213,7 @@ Trial KernelDevice::run(KernelLaunch launch) {
 
   reset_buffers();
   timer_.start();
-  const cuda::Result launched = driver_.api().cuLaunchKernel(
-      current.kernel, as_unsigned(grid.x), as_unsigned(grid.y), as_unsigned(grid.z), as_unsigned(block.x),
-      as_unsigned(block.y), as_unsigned(block.z), as_unsigned(shared_bytes), nullptr, pointers.data(), nullptr);
+  const cuda::Result launched = driver_.launch(current.kernel, grid, block, shared_bytes, pointers.data());
   // The process that started this one keeps the time limit, since only ending a process stops a kernel.
   const double milliseconds = *timer_.stop(Milliseconds::max());
   if (launched != cuda::success) return {TuneStatus::failed, driver_.error_text(launched)};

@@ -61,7 +61,6 @@ class KernelDevice {
     std::size_t number = 0;
     cuda::Handle module = nullptr;
     cuda::Handle kernel = nullptr;
-    KernelResources resources;
     bool has_run = false;
   };
 
@@ -70,7 +69,6 @@ class KernelDevice {
   void drop_copies_on_device();
   void reset_buffers() const;
   void check_arguments(const std::vector<std::string>& arguments) const;
-  std::optional<std::uint64_t> kernel_attribute(int attribute) const;
 
   const cuda::Driver& driver_;
   std::optional<Limits> limits_;

@@ -25,7 +25,8 @@ StoppedLaunch::StoppedLaunch(const cuda::Driver& driver, const LaunchCall& call,
     : driver_(driver),
       call_(call),
       buffers_(buffers_of(allocations, driver, call.function, call.symbol, call.arguments)),
-      allowed_shared_bytes_(attribute(cuda::function_attribute::max_dynamic_shared_size_bytes)),
+      allowed_shared_bytes_(
+          driver.kernel_attribute(call.function, cuda::function_attribute::max_dynamic_shared_size_bytes).value_or(0)),
       kernels_(driver),
       memory_(driver, kernels_, buffers_),
       timer_(driver, nullptr) {
@@ -39,24 +40,17 @@ StoppedLaunch::StoppedLaunch(const cuda::Driver& driver, const LaunchCall& call,
   timer_milliseconds_ = low_median(empty);
 }
 
-int StoppedLaunch::attribute(int id) const {
-  int value = 0;
-  driver_.api().cuFuncGetAttribute(&value, id, call_.function);
-  return value;
-}
-
 std::pair<double, cuda::Result> StoppedLaunch::time(const Shape& shape) {
-  const auto narrow = [](std::uint64_t value) { return static_cast<unsigned>(value); };
-  const auto allow_shared = [&](int bytes) {
-    if (shape.shared_bytes <= static_cast<std::uint64_t>(allowed_shared_bytes_)) return;
-    driver_.api().cuFuncSetAttribute(call_.function, cuda::function_attribute::max_dynamic_shared_size_bytes, bytes);
+  const auto allow_shared = [&](std::uint64_t bytes) {
+    if (shape.shared_bytes <= allowed_shared_bytes_) return;
+    driver_.api().cuFuncSetAttribute(call_.function, cuda::function_attribute::max_dynamic_shared_size_bytes,
+                                     static_cast<int>(bytes));
   };
-  allow_shared(static_cast<int>(shape.shared_bytes));
+  allow_shared(shape.shared_bytes);
   kernels_.pause();
   timer_.start();
-  const cuda::Result launched = driver_.api().cuLaunchKernel(
-      call_.function, narrow(shape.grid.x), narrow(shape.grid.y), narrow(shape.grid.z), narrow(shape.block.x),
-      narrow(shape.block.y), narrow(shape.block.z), narrow(shape.shared_bytes), nullptr, call_.arguments, call_.extra);
+  const cuda::Result launched =
+      driver_.launch(call_.function, shape.grid, shape.block, shape.shared_bytes, call_.arguments, call_.extra);
   // gpuscope keeps the time limit, since only ending the process stops a kernel.
   const double milliseconds = *timer_.stop(tuning::Milliseconds::max());
   allow_shared(allowed_shared_bytes_);
@@ -104,15 +98,8 @@ std::optional<std::string> StoppedLaunch::obstacle(const Shape& shape) const {
   cuda::Device device = 0;
   driver_.require(driver_.api().cuCtxGetDevice(&device));
   if (const std::optional<Limits> limits = shape == call_.shape ? std::nullopt : driver_.limits(device)) {
-    KernelResources kernel;
-    kernel.registers = attribute(cuda::function_attribute::num_regs);
-    kernel.static_shared_bytes = attribute(cuda::function_attribute::shared_size_bytes);
-    kernel.architecture_specific = true;
     const Launch launch{shape.block, shape.grid, shape.shared_bytes, true};
-    if (auto found = tuning::launch_obstacle(*limits, kernel, launch)) return found;
-    // The driver's largest block reflects registers as well as __launch_bounds__, so it is judged second.
-    kernel.launch_bound = attribute(cuda::function_attribute::max_threads_per_block);
-    if (auto found = tuning::launch_obstacle(*limits, kernel, launch)) return found;
+    if (auto found = tuning::launch_obstacle(*limits, driver_, call_.function, launch)) return found;
   }
   if (!compares_ || !has_more_threads(shape, call_.shape)) return std::nullopt;
   for (const auto& [index, check] : checks_) {

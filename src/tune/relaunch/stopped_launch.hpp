@@ -44,12 +44,11 @@ class StoppedLaunch {
   std::optional<std::string> judge();
   std::optional<std::string> check_bounds(const Shape& shape);
   std::optional<std::string> obstacle(const Shape& shape) const;
-  int attribute(int id) const;
 
   const cuda::Driver& driver_;
   const LaunchCall call_;
   const std::vector<Buffer> buffers_;
-  const int allowed_shared_bytes_;
+  const std::uint64_t allowed_shared_bytes_;
   MemoryKernels kernels_;
   SavedMemory memory_;
   tuning::EventTimer timer_;
