@@ -121,33 +121,37 @@ Json configuration_json(const TuneReport& report, const std::optional<std::size_
   return json;
 }
 
+Json gpu_json(const std::optional<TunedGpu>& gpu) {
+  return gpu ? Json::object({{"name", gpu->name}, {"uuid", gpu->uuid}}) : Json();
+}
+
 Json report_json(const TuneReport& report) {
   const SearchResult& found = report.found;
   const SearchOptions& search = report.job.search;
   Json problems = Json::array();
   if (!report.problem.empty()) {
-    problems.push(Json::object({{"source", "cuda"}, {"code", "no_gpu"}, {"message", report.problem}}));
+    problems.push(recording::to_json(Problem{"cuda", "no_gpu", report.problem}));
   }
-  Json json = Json::object(
-      {{"schema", recording::schema_version},
-       {"subject", report.subject},
-       {"gpu", report.gpu ? Json::object({{"name", report.gpu->name}, {"uuid", report.gpu->uuid}}) : Json()},
-       {"best", configuration_json(report, found.best)},
-       {"speedup_over_block_256", found.speedup_over(Space::block_256)},
-       {"speedup_over_largest_block", found.speedup_over(Space::largest_block)},
-       {"baselines", Json::object({{"block_256", baseline_json(report, Space::block_256)},
-                                   {"largest_block", baseline_json(report, Space::largest_block)}})},
-       {"paste", report.lines_to_paste},
-       {"check", check_name(report.outputs_compared ? search.check : OutputCheck::none)},
-       {"tolerance", search.tolerance},
-       {"reference", configuration_json(report, report.outputs_compared ? found.reference : std::nullopt)},
-       {"space", space_json(report.job.space)},
-       {"configurations", report.job.space.size()},
-       {"binaries_compiled", report.binaries_compiled},
-       {"end", to_string(found.end)},
-       {"wall_seconds", report.seconds},
-       {"warnings", found.warnings},
-       {"problems", std::move(problems)}});
+  Json json =
+      Json::object({{"schema", recording::schema_version},
+                    {"subject", report.subject},
+                    {"gpu", gpu_json(report.gpu)},
+                    {"best", configuration_json(report, found.best)},
+                    {"speedup_over_block_256", found.speedup_over(Space::block_256)},
+                    {"speedup_over_largest_block", found.speedup_over(Space::largest_block)},
+                    {"baselines", Json::object({{"block_256", baseline_json(report, Space::block_256)},
+                                                {"largest_block", baseline_json(report, Space::largest_block)}})},
+                    {"paste", report.lines_to_paste},
+                    {"check", check_name(report.outputs_compared ? search.check : OutputCheck::none)},
+                    {"tolerance", search.tolerance},
+                    {"reference", configuration_json(report, report.outputs_compared ? found.reference : std::nullopt)},
+                    {"space", space_json(report.job.space)},
+                    {"configurations", report.job.space.size()},
+                    {"binaries_compiled", report.binaries_compiled},
+                    {"end", to_string(found.end)},
+                    {"wall_seconds", report.seconds},
+                    {"warnings", found.warnings},
+                    {"problems", std::move(problems)}});
   if (report.rate) json.set("rate_unit", text_or_null(report.rate->unit));
   if (!report.tolerances.empty()) {
     Json tolerances = Json::object();

@@ -48,6 +48,7 @@ struct TuneReport {
   std::optional<RateScale> rate = {};
 };
 
+Json gpu_json(const std::optional<TunedGpu>& gpu);
 /// `key` is the count, and `key`_shape has x, y and z.
 void set_extents(Json& json, const std::string& key, const std::optional<Dim3>& size);
 /// An item of the document's `results`; null for nothing.

@@ -32,7 +32,6 @@ class StoppedProgram {
   Trial run(const relaunch::Shape& shape, bool checked, Milliseconds limit, const ProgramRun::GiveUp& cancelled);
   /// Strikes off the present stop. Unless `goes_on`, the program is left waiting there.
   void leave_stop(bool goes_on);
-  bool has_stops_left() const { return !stops_.empty(); }
 
   /// Lets it run to its end. False if that took a fresh run, because the tries may have left a trace in this one.
   bool finish(const TuneHost::OnOutput& on_output);

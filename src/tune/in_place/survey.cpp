@@ -178,7 +178,7 @@ class KernelTraces {
   }
 
   SurveyedKernel describe(const std::string& symbol, KernelTrace& trace) const {
-    SurveyedKernel kernel{symbol, trace.name, trace.launches, trace.graph_launches, trace.seconds};
+    SurveyedKernel kernel{symbol, trace.name, trace.launches, trace.seconds};
     kernel.typical = {request_.launch.value_or(1), shape_of(trace.longest), 0};
     std::vector<Kernel>& kept = trace.kept;
     if (kept.empty()) {
@@ -192,10 +192,8 @@ class KernelTraces {
                                     launches == 1 ? phrase("1 time") : phrase("{:d} times", launches)));
       return kernel;
     }
-    // CUPTI numbers the calls in their order, and its numbers wrap.
-    const std::uint32_t origin = kept.front().launch;
-    std::stable_sort(kept.begin(), kept.end(), [&](const Kernel& left, const Kernel& right) {
-      return static_cast<std::int32_t>(left.launch - origin) < static_cast<std::int32_t>(right.launch - origin);
+    std::stable_sort(kept.begin(), kept.end(), [](const Kernel& left, const Kernel& right) {
+      return profiling::comes_after(right.launch, left.launch);
     });
     const std::size_t index = request_.launch ? as_size(*request_.launch - 1) : typical_index(kept);
     if (index < kept.size()) kernel.typical = {index + 1, shape_of(kept[index]), seconds_of(kept[index])};
@@ -250,6 +248,7 @@ Survey survey_program(const platform::ChildOptions& program, const TuneRequest& 
       [&](std::uint32_t pid, std::string_view symbol, const Kernel& launch) { traces.add(pid, symbol, launch); });
   platform::ChildOptions traced = program;
   const profiling::Session::Variables variables = session.inject(library, program.command);
+  // This throws: the session has recorded why it cannot trace.
   if (variables.empty()) why_no_kernel_ran(session.finish(), {});
   traced.environment.insert(traced.environment.end(), variables.begin(), variables.end());
 

@@ -22,7 +22,7 @@ struct SeenLaunch {
 struct SurveyedKernel {
   std::string symbol;
   KernelName name;
-  std::uint64_t launches = 0, graph_launches = 0;
+  std::uint64_t launches = 0;
   double seconds = 0;
   /// Of the launches outside graphs that have the block of `typical`, and so change with its line.
   double seconds_with_block = 0;

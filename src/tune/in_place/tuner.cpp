@@ -193,14 +193,11 @@ class InPlaceTuner {
     std::vector<std::string> warnings = survey_.warnings;
     warnings.insert(warnings.end(), warnings_.begin(), warnings_.end());
     Json problems = Json::array();
-    if (const auto& problem = survey_.problem) {
-      problems.push(
-          Json::object({{"source", problem->source}, {"code", problem->code}, {"message", problem->message}}));
-    }
+    if (survey_.problem) problems.push(recording::to_json(*survey_.problem));
     return Json::object(
         {{"schema", recording::schema_version},
          {"subject", plain_text(request_.command.front())},
-         {"gpu", gpu_ ? Json::object({{"name", gpu_->name}, {"uuid", gpu_->uuid}}) : Json()},
+         {"gpu", gpu_json(gpu_)},
          {"program_speedup", gained_seconds ? Json(gpu_seconds / (gpu_seconds - *gained_seconds)) : Json()},
          {"program", std::move(program)},
          {"end", to_string(end())},

@@ -103,14 +103,14 @@ BufferContents buffer_contents(const ArgumentSpec& spec, std::uint64_t length, s
     return {length * element_size, repeat(*encode_number(spec.type, spec.value), as_size(length))};
 
   Table table = read_table(spec.value, most_bytes);
-  NpyArray array{*table.type, std::move(table.bytes)};
-  const std::size_t found = array.bytes.size() / size_of(array.type);
-  if (array.type != spec.type || found == 0 || (length != 0 && found != length && !spec.length_varies())) {
-    const bool may_be_bits = spec.type == ElementType::bf16 && is_integer(array.type) && size_of(array.type) == 2;
-    throw std::invalid_argument(format_text("{} holds {}[{}]{}", in_quotes(spec.value), name_of(array.type), found,
+  const ElementType type = *table.type;
+  const std::size_t found = table.bytes.size() / size_of(type);
+  if (type != spec.type || found == 0 || (length != 0 && found != length && !spec.length_varies())) {
+    const bool may_be_bits = spec.type == ElementType::bf16 && is_integer(type) && size_of(type) == 2;
+    throw std::invalid_argument(format_text("{} holds {}[{}]{}", in_quotes(spec.value), name_of(type), found,
                                             may_be_bits ? "; if those are bf16's bits, save array.view('V2')" : ""));
   }
-  return {found * element_size, std::move(array.bytes)};
+  return {found * element_size, std::move(table.bytes)};
 }
 
 }  // namespace gpuscope::tuning

@@ -4,7 +4,7 @@
 #include "support/format.hpp"
 #include "support/strings.hpp"
 #include "support/unicode.hpp"
-#include "tune/kernel/argument_spec.hpp"
+#include "tune/kernel/table.hpp"
 
 namespace gpuscope::tuning {
 namespace {
@@ -57,7 +57,7 @@ std::vector<std::uint64_t> npy_shape(std::string_view header) {
 
 bool looks_like_npy(std::string_view file) { return file.starts_with(npy_magic); }
 
-NpyArray parse_npy(std::string_view file) {
+Table parse_npy(std::string_view file) {
   if (!looks_like_npy(file) || file.size() < 12) throw std::invalid_argument("it is not a .npy file");
   const int version = element_at<std::uint8_t>(file, npy_magic.size());
   if (version < 1 || version > 3) throw std::invalid_argument(format_text(".npy version {} is unknown", version));
@@ -80,7 +80,7 @@ NpyArray parse_npy(std::string_view file) {
   if (npy_field(header, "fortran_order").starts_with("True") && long_axes > 1) {
     throw std::invalid_argument("it is in Fortran order; save array.ravel() in the order that the kernel reads");
   }
-  NpyArray array{type, std::string(data)};
+  Table array{std::string(data), type};
   if (descriptor.starts_with('>')) {
     const auto step = static_cast<std::ptrdiff_t>(size_of(type));
     for (auto element = array.bytes.begin(); element != array.bytes.end(); element += step) {

@@ -101,8 +101,7 @@ Table read_table(const std::string& path, std::uint64_t most_bytes) {
                     in_quotes(path), form));
   }
   if (!looks_like_npy(bytes) && !names_npy_file(path)) return {std::move(bytes)};
-  NpyArray array = naming_errors(in_quotes(path), [&] { return parse_npy(bytes); });
-  return {std::move(array.bytes), array.type};
+  return naming_errors(in_quotes(path), [&] { return parse_npy(bytes); });
 }
 
 // The kernel's template argument is a number, since it may not be an unnamed or private type.

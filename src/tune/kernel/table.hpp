@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "tune/elements.hpp"
 
@@ -14,6 +15,9 @@ struct Table {
   std::optional<ElementType> type = {};  ///< Nothing for raw bytes.
 };
 
+bool looks_like_npy(std::string_view file);
+/// NumPy's format, versions 1 to 3, for plain numbers and bools. The bytes come out little-endian, in C order.
+Table parse_npy(std::string_view file);
 /// The elements of a .npy file, or all of a raw one. Any other form is refused by name.
 Table read_table(const std::string& path, std::uint64_t most_bytes);
 

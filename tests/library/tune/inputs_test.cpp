@@ -6,6 +6,7 @@
 #include <set>
 
 #include "tune/kernel/argument_spec.hpp"
+#include "tune/kernel/table.hpp"
 #include "tune/space.hpp"
 
 namespace gpuscope::tuning {
@@ -102,7 +103,7 @@ TEST(ArgumentSpec, MakesBuffers) {
 }
 
 TEST(Npy, ReadsEitherByteOrderAndAnyShape) {
-  const NpyArray array = parse_npy(npy_file("{'descr': '>u2', 'fortran_order': False, 'shape': (2, 1), }\n", "abcd"));
+  const Table array = parse_npy(npy_file("{'descr': '>u2', 'fortran_order': False, 'shape': (2, 1), }\n", "abcd"));
   EXPECT_EQ(array.type, ElementType::u16);
   EXPECT_EQ(array.bytes, "badc");
   EXPECT_EQ(parse_npy(npy_file("{'descr': '<f4', 'fortran_order': False, 'shape': ()}", "abcd")).bytes, "abcd");
