@@ -42,12 +42,12 @@ void Bucket::merge(const Bucket& other) {
   for (std::size_t series = 0; series < series_count; ++series) spreads[series].merge(other.spreads[series]);
 }
 
-void History::Watched::take(double& latest, const recording::Link& link, double time) {
+void History::Watched::take(double& latest, const recording::SampleStep& step, double time) {
   // After a suspend, or when the time is set, the time of day jumps but the monotonic clock does not.
   // Charts follow the time of day, so they show a gap there.
-  const bool jumped = link.joined && std::abs(time - latest - link.seconds) >= 2 + link.seconds;
+  const bool jumped = step.joined && std::abs(time - latest - step.seconds) >= 2 + step.seconds;
   clock_jumped = clock_jumped || jumped;
-  if (link.joined && !jumped) times.claim(latest, time);
+  if (step.joined && !jumped) times.claim(latest, time);
   latest = time;
 }
 

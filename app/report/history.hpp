@@ -66,7 +66,7 @@ class History {
     recording::Coverage times;
     bool clock_jumped = false;
 
-    void take(double& latest, const recording::Link& link, double time);
+    void take(double& latest, const recording::SampleStep& step, double time);
     static void end(double& /*latest*/, double /*usual_seconds*/) {}
   };
   struct Sampling {

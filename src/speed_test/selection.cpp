@@ -17,8 +17,9 @@
 namespace gpuscope::speed_test {
 namespace {
 
-/// Above the first a GPU is not idle. A desktop that only draws is let be up to the second.
+/// Above this, a GPU counts as in use.
 constexpr double idle_busy_percent = 10;
+/// A desktop that only draws is still tested up to this load.
 constexpr double desktop_busy_percent = 50;
 
 BenchFinding untested(std::string code, std::string message, std::string remedy = {}) {

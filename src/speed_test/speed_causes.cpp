@@ -9,8 +9,9 @@
 namespace gpuscope::speed_test {
 namespace {
 
-/// Of the rated clock. A card that never gets above the first is held; a T4 at its own 70 W stays above the second.
+/// A card that never gets above this share of its rated clock is held back.
 constexpr double free_clock_share = 0.9;
+/// A usual power cap leaves more than this share, even a T4's 70 W.
 constexpr double least_capped_clock_share = 0.25;
 /// GeForce cards compute with their memory about 5 % below its maximum.
 constexpr double free_memory_clock_share = 0.85;

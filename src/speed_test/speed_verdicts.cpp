@@ -12,8 +12,9 @@
 namespace gpuscope::speed_test {
 namespace {
 
-// Of what our kernel reaches on a healthy card: below the first a cause is looked for, and the others warn without one.
+// Below this share of what our kernel reaches on a healthy card, a cause is looked for.
 constexpr double full_speed_share = 0.85;
+// Below these, there is a warning even without a cause.
 constexpr double least_memory_rate_share = 0.75;
 constexpr double least_share_a_clock = 0.7;
 constexpr double least_capped_share_a_clock = 0.5;

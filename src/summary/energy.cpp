@@ -27,14 +27,14 @@ bool power_explains(const EnergyTally::Run& run, EnergyPieces pieces, double jou
   return std::max(0.0, least) <= joules && joules <= most;
 }
 
-EnergyTally::Piece piece_of(const Link& link, const Reading<double>& before, const Reading<double>& after) {
-  EnergyTally::Piece piece{link.from, link.to, link.seconds, link.joined && (before || after)};
+EnergyTally::Piece piece_of(const SampleStep& step, const Reading<double>& before, const Reading<double>& after) {
+  EnergyTally::Piece piece{step.from, step.to, step.seconds, step.joined && (before || after)};
   if (!piece.has_power) return piece;
   const double first = before ? *before : *after;
   const double second = after.value_or(first);
-  piece.joules = (first + second) / 2 * link.seconds;
+  piece.joules = (first + second) / 2 * step.seconds;
   // A reading is a mean over a second at most.
-  piece.least_joules = std::min(first, second) * std::min(link.seconds, 1.0);
+  piece.least_joules = std::min(first, second) * std::min(step.seconds, 1.0);
   return piece;
 }
 
@@ -64,12 +64,12 @@ void start_from(EnergyTally::Run& run, std::optional<double> counter) {
 
 }  // namespace
 
-void EnergyTally::add(Run& run, const Link& link, const Readings& readings) {
+void EnergyTally::add(Run& run, const SampleStep& step, const Readings& readings) {
   for (const Reading<double>* reading : {&readings.counter, &readings.watts})
     why_none_ = more_specific(why_none_, *reading ? Reason::needs_window : reading->reason());
   run.peak_watts = std::max(run.peak_watts, readings.watts.value_or(0));
   run.limit_watts = std::max(run.limit_watts, readings.limit_watts.value_or(0));
-  if (link.seconds > 0) append_piece(run, piece_of(link, run.watts, readings.watts));
+  if (step.seconds > 0) append_piece(run, piece_of(step, run.watts, readings.watts));
   run.watts = readings.watts;
   run.stands_still = readings.counter && run.believed == *readings.counter;
   if (!run.believed) {

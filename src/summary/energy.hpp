@@ -33,7 +33,8 @@ class EnergyTally {
   struct Run {
     std::optional<double> believed;  ///< The counter's last such reading.
     std::vector<Piece> pieces;       ///< The time since.
-    /// A later reading that does not follow from it. The next one shows whether that was a blink or a new start.
+    /// A later reading that does not follow from it. The next one shows whether that was one bad reading,
+    /// or a counter that was reset.
     std::optional<double> doubted;
     std::size_t pieces_before_doubt = 0;
     bool stands_still = false;
@@ -42,7 +43,7 @@ class EnergyTally {
     double limit_watts = 0;
   };
 
-  void add(Run& run, const Link& link, const Readings& readings);
+  void add(Run& run, const SampleStep& step, const Readings& readings);
   void end(Run& run);
 
   Reading<double> joules() const;

@@ -16,7 +16,7 @@ namespace gpuscope::recording {
 ///
 /// A sink gets each run's samples in turn, with a `Progress` of its own for that run:
 ///
-///     sink.take(Progress&, const Link&, const Readings&);
+///     sink.take(Progress&, const SampleStep&, const Readings&);
 ///     sink.end(Progress&, double usual_seconds);
 ///
 /// A run's first few samples are held back until its interval is known, so nothing is whole before finish().
@@ -56,7 +56,7 @@ class Runs {
 
   struct Sample {
     Clocks before;
-    Link link;
+    SampleStep step;
     Readings readings;
   };
   struct Beginning {
@@ -84,24 +84,24 @@ class Runs {
   template <class Sink>
   static void pass_on(Run& run, const Sample& sample, Sink& sink) {
     constexpr std::size_t most_held = 512;  // Times in whole minutes make many steps of no length.
-    const bool is_judged = run.held.empty() && (run.usual.steps() > 0 || sample.link.seconds == 0);
+    const bool is_judged = run.held.empty() && (run.usual.steps() > 0 || sample.step.seconds == 0);
     if (is_judged) {
       judge(run, sample, run.usual.seconds(), sink);
     } else {
       run.held.push_back(sample);
     }
-    run.usual.add(sample.link.seconds);
+    run.usual.add(sample.step.seconds);
     if (!is_judged && (run.usual.steps() == UsualStep::window || run.held.size() == most_held))
       release(run, run.usual.seconds(), sink);
   }
 
   template <class Sink>
   static void judge(Run& run, const Sample& sample, double usual_seconds, Sink& sink) {
-    Link link = sample.link;
+    SampleStep step = sample.step;
     // A laptop that wakes for a moment now and then has so many pauses in a row that they look usual.
-    if (link.seconds > an_hour) usual_seconds = std::min(usual_seconds, run.usual.quickest_seconds());
-    link.joined = link.seconds > 0 && !is_pause(link.seconds, usual_seconds, sample.before);
-    sink.take(run.progress, link, sample.readings);
+    if (step.seconds > an_hour) usual_seconds = std::min(usual_seconds, run.usual.quickest_seconds());
+    step.joined = step.seconds > 0 && !is_pause(step.seconds, usual_seconds, sample.before);
+    sink.take(run.progress, step, sample.readings);
   }
 
   template <class Sink>
@@ -114,7 +114,7 @@ class Runs {
   static double usual_of_few(const std::vector<Sample>& held) {
     std::vector<double> steps;
     for (const Sample& sample : held) {
-      if (sample.link.seconds > 0) steps.push_back(sample.link.seconds);
+      if (sample.step.seconds > 0) steps.push_back(sample.step.seconds);
     }
     if (steps.size() <= 2) return std::min(steps.front(), an_hour);
     steps.pop_back();
@@ -128,8 +128,8 @@ class Runs {
     const Clocks last = run.place.clocks;
     const auto seconds = run.later_part && usual > 0 ? seconds_between(last, run.later_part->clocks) : std::nullopt;
     if (seconds && !is_pause(*seconds, usual, last)) {
-      const Link link = time_line_.advance(run.place, run.later_part->clocks, *seconds);
-      judge(run, {last, link, run.later_part->readings}, usual, sink);
+      const SampleStep step = time_line_.advance(run.place, run.later_part->clocks, *seconds);
+      judge(run, {last, step, run.later_part->readings}, usual, sink);
     }
     sink.end(run.progress, usual);
   }

@@ -14,24 +14,24 @@ double Sums::add(const std::string& run_id, const Clocks& clocks, const Gpu& gpu
 
 void Sums::finish() { runs_.finish(*this); }
 
-void Sums::take(Progress& run, const Link& link, const Readings& readings) {
+void Sums::take(Progress& run, const SampleStep& step, const Readings& readings) {
   const Load& load = readings.load;
-  if (link.joined) {
-    covered_seconds_ += link.seconds * covered_.claim(link.from, link.to);
-    run.seconds += link.seconds;
+  if (step.joined) {
+    covered_seconds_ += step.seconds * covered_.claim(step.from, step.to);
+    run.seconds += step.seconds;
   } else {
-    run.has_paused = run.has_paused || link.seconds > 0;
+    run.has_paused = run.has_paused || step.seconds > 0;
     add_if_lone(run);
   }
   for (const auto gauge : {LoadSums::busy, LoadSums::power, LoadSums::throttled})
-    tallies_[gauge].add_gauge(link, run.load[gauge], load[gauge]);
+    tallies_[gauge].add_gauge(step, run.load[gauge], load[gauge]);
   for (const auto rate : {LoadSums::sm_active, LoadSums::occupancy, LoadSums::tensor, LoadSums::fp32, LoadSums::dram})
-    tallies_[rate].add_rate(run.unread[rate], link, load[rate]);
-  in_use_.add(run.unread_in_use, link, load);
-  energy_.add(run.energy, link, {readings.counter, load[LoadSums::power], readings.limit_watts});
+    tallies_[rate].add_rate(run.unread[rate], step, load[rate]);
+  in_use_.add(run.unread_in_use, step, load);
+  energy_.add(run.energy, step, {readings.counter, load[LoadSums::power], readings.limit_watts});
   run.load = load;
-  run.place = link.to;
-  run.may_be_lone = !link.joined;
+  run.place = step.to;
+  run.may_be_lone = !step.joined;
 }
 
 void Sums::add_if_lone(const Progress& run) {

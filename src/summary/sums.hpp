@@ -51,13 +51,13 @@ class Sums {
     bool may_be_lone = false;
     bool has_paused = false;
     double seconds = 0;
-    std::array<Unread, tallied> unread;
-    Unread unread_in_use;
+    std::array<PendingSteps, tallied> pending;
+    PendingSteps pending_in_use;
     EnergyTally::Run energy;
   };
   friend class Runs<Readings, Progress>;
 
-  void take(Progress& run, const Link& link, const Readings& readings);
+  void take(Progress& run, const SampleStep& step, const Readings& readings);
   void add_if_lone(const Progress& run);
   void end(Progress& run, double usual_seconds);
   std::optional<double> scheduled_joules() const;

@@ -9,14 +9,14 @@ Reason more_specific(Reason known, Reason next) {
   return known == Reason::not_requested || known == Reason::needs_window ? next : known;
 }
 
-Link Unread::take(const Link& link, bool waits) {
-  if (link.joined && waiting_.joined && waiting_.to == link.from) {
-    waiting_.to = link.to;
-    waiting_.seconds += link.seconds;
-  } else if (link.seconds > 0) {
-    waiting_ = link;
+SampleStep PendingSteps::take(const SampleStep& step, bool waits) {
+  if (step.joined && waiting_.joined && waiting_.to == step.from) {
+    waiting_.to = step.to;
+    waiting_.seconds += step.seconds;
+  } else if (step.seconds > 0) {
+    waiting_ = step;
   }
-  return waits ? Link{} : std::exchange(waiting_, {});
+  return waits ? SampleStep{} : std::exchange(waiting_, {});
 }
 
 void Tally::count(const Reading<double>& reading) {
@@ -26,15 +26,15 @@ void Tally::count(const Reading<double>& reading) {
   ++values_;
 }
 
-void Tally::add_gauge(const Link& link, const Reading<double>& before, const Reading<double>& after) {
-  if (!link.joined) return;
-  const double middle = (link.from + link.to) / 2;
-  weigh(before, link.from, middle, link.seconds / 2);
-  weigh(after, middle, link.to, link.seconds / 2);
+void Tally::add_gauge(const SampleStep& step, const Reading<double>& before, const Reading<double>& after) {
+  if (!step.joined) return;
+  const double middle = (step.from + step.to) / 2;
+  weigh(before, step.from, middle, step.seconds / 2);
+  weigh(after, middle, step.to, step.seconds / 2);
 }
 
-void Tally::add_rate(Unread& unread, const Link& link, const Reading<double>& reading) {
-  const Link time = unread.take(link, !reading.requested() || reading.reason() == Reason::needs_window);
+void Tally::add_rate(PendingSteps& pending, const SampleStep& step, const Reading<double>& reading) {
+  const SampleStep time = pending.take(step, !reading.requested() || reading.reason() == Reason::needs_window);
   if (time.joined) weigh(reading, time.from, time.to, time.seconds);
 }
 

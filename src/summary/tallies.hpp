@@ -19,13 +19,13 @@ void keep_peak(Reading<T>& peak, const Reading<T>& next) {
 }
 
 /// The steps of a run that wait for a reading which looks back over them.
-class Unread {
+class PendingSteps {
  public:
   /// All that this sample stands for. It is not `joined` where that is nothing, as while it `waits`.
-  Link take(const Link& link, bool waits);
+  SampleStep take(const SampleStep& step, bool waits);
 
  private:
-  Link waiting_;
+  SampleStep waiting_;
 };
 
 class Tally {
@@ -33,9 +33,9 @@ class Tally {
   /// Every reading comes here, whatever time it stands for.
   void count(const Reading<double>& reading);
   /// A momentary reading stands for half of the step before it, and half of the one after.
-  void add_gauge(const Link& link, const Reading<double>& before, const Reading<double>& after);
+  void add_gauge(const SampleStep& step, const Reading<double>& before, const Reading<double>& after);
   /// A rate stands for the time since the previous one.
-  void add_rate(Unread& unread, const Link& link, const Reading<double>& reading);
+  void add_rate(PendingSteps& pending, const SampleStep& step, const Reading<double>& reading);
 
   /// Weighted by time, together with these of lone samples. Where there is no time at all, each reading counts the
   /// same.

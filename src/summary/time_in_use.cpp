@@ -42,7 +42,7 @@ void TimeInUse::Bursts::make_room() {
     const auto end = std::next(bursts.rbegin()[bursts_kept_at_each_end]);
     while (std::next(middle) != end) merge_next_into(middle);
   }
-  // The rest are rests that gaps keep apart.
+  // Then merge neighbouring idle phases, which only gaps separate.
   for (auto phase = phases_.begin(); phases_.size() > most_phases / 2 && std::next(phase) != phases_.end();) {
     if (phase->second.loaded || std::next(phase)->second.loaded) {
       ++phase;
@@ -52,8 +52,8 @@ void TimeInUse::Bursts::make_room() {
   }
 }
 
-// Creating a context or loading weights shows as a speck of load, often many seconds before the work begins.
-LoadSums TimeInUse::Bursts::without_specks() const {
+// Creating a context or loading weights shows as a brief load, often many seconds before the work begins.
+LoadSums TimeInUse::Bursts::without_brief_ends() const {
   std::vector<LoadSums> starts;
   std::vector<LoadSums> ends;
   LoadSums totals;
@@ -69,22 +69,22 @@ LoadSums TimeInUse::Bursts::without_specks() const {
   }
   if (starts.empty()) return {};
   const double work = ends.back().since(starts.front()).work();
-  const double speck = std::max(0.02 * work, std::min(0.1, work / 3));
+  const double negligible_work = std::max(0.02 * work, std::min(0.1, work / 3));
   const std::ptrdiff_t last = std::min(std::ssize(starts), bursts_kept_at_each_end) - 1;
   auto start = starts.begin();
-  while (start - starts.begin() < last && start[1].since(starts.front()).work() < speck) ++start;
+  while (start - starts.begin() < last && start[1].since(starts.front()).work() < negligible_work) ++start;
   auto end = ends.rbegin();
-  while (end - ends.rbegin() < last && ends.back().since(end[1]).work() < speck) ++end;
+  while (end - ends.rbegin() < last && ends.back().since(end[1]).work() < negligible_work) ++end;
   return end->since(*start);
 }
 
-void TimeInUse::add(Unread& unread, const Link& link, const Load& load) {
+void TimeInUse::add(PendingSteps& pending, const SampleStep& step, const Load& load) {
   const Reading<double>& busy = load[LoadSums::busy];
   const Reading<double>& sm_active = load[LoadSums::sm_active];
   // A sample that still waits for its reading is no sign of rest: its time goes to the next.
   const bool is_read = busy || sm_active;
   const bool waits = !is_read && (busy.reason() == Reason::needs_window || sm_active.reason() == Reason::needs_window);
-  const Link time = unread.take(link, waits);
+  const SampleStep time = pending.take(step, waits);
   if (!time.joined || !is_read) return;
   const bool works = shows_work(busy, sm_active);
   // Without "busy", little SM activity can be a full load on few SMs.
@@ -94,14 +94,14 @@ void TimeInUse::add(Unread& unread, const Link& link, const Load& load) {
     sums.add(load, time.seconds * (part.share * (part.to - part.from) / (time.to - time.from)));
     totals_.add(sums);
     of_any_load_.add(part, works, sums);
-    above_a_desktop_.add(part, works && !light, sums);
+    of_heavy_load_.add(part, works && !light, sums);
   }
 }
 
 // A GPU that drives a display is never quite idle. Its light load counts only where that is much of the work.
 LoadSums TimeInUse::sums() const {
-  const LoadSums heavy = above_a_desktop_.without_specks();
-  return heavy.work() >= 0.9 * totals_.work() && heavy.seconds() > 0 ? heavy : of_any_load_.without_specks();
+  const LoadSums heavy = of_heavy_load_.without_brief_ends();
+  return heavy.work() >= 0.9 * totals_.work() && heavy.seconds() > 0 ? heavy : of_any_load_.without_brief_ends();
 }
 
 }  // namespace gpuscope::recording

@@ -13,7 +13,7 @@ namespace gpuscope::recording {
 class TimeInUse {
  public:
   /// Each reading stands for the time before it, since all of them look back.
-  void add(Unread& unread, const Link& link, const Load& load);
+  void add(PendingSteps& pending, const SampleStep& step, const Load& load);
   /// Of no length where the GPU never worked.
   LoadSums sums() const;
 
@@ -22,7 +22,7 @@ class TimeInUse {
   class Bursts {
    public:
     void add(const Coverage::Stretch& when, bool loaded, const LoadSums& sums);
-    LoadSums without_specks() const;
+    LoadSums without_brief_ends() const;
 
    private:
     struct Phase {
@@ -41,7 +41,7 @@ class TimeInUse {
   Coverage counted_;
   LoadSums totals_;
   Bursts of_any_load_;
-  Bursts above_a_desktop_;
+  Bursts of_heavy_load_;
 };
 
 }  // namespace gpuscope::recording

@@ -21,7 +21,7 @@ TimeLine::Place TimeLine::start(const Clocks& clocks) const {
   return {clocks, ahead, clocks.wall + ahead};
 }
 
-Link TimeLine::advance(Place& place, const Clocks& clocks, double seconds) {
+SampleStep TimeLine::advance(Place& place, const Clocks& clocks, double seconds) {
   const Place previous = place;
   const double expected = previous.at + seconds;
   place = {clocks, previous.ahead, clocks.wall + previous.ahead};

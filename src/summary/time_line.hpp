@@ -7,7 +7,7 @@
 namespace gpuscope::recording {
 
 /// The time from a run's previous sample to this one, which is at `to`. A run's first sample has none.
-struct Link {
+struct SampleStep {
   double from = 0;
   double to = 0;
   double seconds = 0;   ///< By the monotonic clock, so not exactly `to - from`.
@@ -27,7 +27,7 @@ class TimeLine {
 
   Place start(const Clocks& clocks) const;
   /// Moves on to the run's next sample, `seconds` later.
-  Link advance(Place& place, const Clocks& clocks, double seconds);
+  SampleStep advance(Place& place, const Clocks& clocks, double seconds);
 
  private:
   struct Setting {

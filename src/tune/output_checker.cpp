@@ -60,8 +60,8 @@ bool OutputChecker::adopt(std::size_t configuration) {
 
 void OutputChecker::give_up_on(std::size_t configuration, const std::string& change, const Outputs& again) {
   const std::optional<double> deviation = slight_deviation(*answer_, again);
-  trials_.reject(configuration, deviation ? TuneStatus::inconclusive : TuneStatus::wrong,
-                 phrase("two runs of it differ: {:<}", change));
+  trials_.set_status(configuration, deviation ? TuneStatus::inconclusive : TuneStatus::wrong,
+                     phrase("two runs of it differ: {:<}", change));
   can_judge_ = false;
   advice_ =
       phrase("the outputs change {:s}from run to run, so nothing can be compared: {:s}",
@@ -97,7 +97,7 @@ bool OutputChecker::excuse_scatter() {
   if (excused.empty()) return false;
   double largest = 0;
   for (const std::size_t configuration : excused) {
-    trials_.reject(configuration, TuneStatus::inconclusive, phrase("its output differs a little, as if at random"));
+    trials_.set_status(configuration, TuneStatus::inconclusive, phrase("its output differs a little, as if at random"));
     largest = std::max(largest, std::abs(deviations_[configuration]));
   }
   advice_ = phrase(
@@ -136,7 +136,7 @@ bool OutputChecker::confirm(std::size_t configuration) {
     if (!found) return false;
     mistake = difference(*expected->outputs, *found->outputs);
   }
-  if (mistake) trials_.reject(configuration, TuneStatus::wrong, *mistake);
+  if (mistake) trials_.set_status(configuration, TuneStatus::wrong, *mistake);
   return !mistake;
 }
 
@@ -156,39 +156,40 @@ double OutputChecker::fastest_of(const std::vector<std::size_t>& configurations)
 
 // Wrong answers tend to be fast, because they skip work. So a faster group never replaces the reference, however
 // large it is.
-bool OutputChecker::settle_dispute() {
+bool OutputChecker::resolve_disagreement() {
   // Those that scatter around the reference bear it out.
   if (excuse_scatter()) return true;
-  const std::vector<std::size_t> supporters = trials_.having(TuneStatus::ok);
-  std::vector<std::size_t> dissenters = trials_.having(TuneStatus::wrong);
+  const std::vector<std::size_t> agreeing = trials_.having(TuneStatus::ok);
+  std::vector<std::size_t> differing = trials_.having(TuneStatus::wrong);
   // Count only those whose output differed. One that the caller's `verify` refused is wrong whatever the reference
   // says; it is known by having no timing.
-  std::erase_if(dissenters, [&](std::size_t dissenter) { return trials_[dissenter].first_look == 0; });
-  if (trials_.plan.reference_is_trusted || dissenters.empty() || dissenters.size() < supporters.size()) return true;
+  std::erase_if(differing, [&](std::size_t configuration) { return trials_[configuration].first_look == 0; });
+  if (trials_.plan.reference_is_trusted || differing.empty() || differing.size() < agreeing.size()) return true;
 
   const std::string name = trials_.plan.describe(*reference_);
   std::vector<Entry> saved_entries;
-  saved_entries.reserve(dissenters.size());
-  for (const std::size_t dissenter : dissenters) saved_entries.push_back(trials_[dissenter]);
-  OutputChecker rival(trials_);
-  const std::vector<std::size_t> opposition = rival.adopt(dissenters[dissenters.size() / 2])
-                                                  ? rival.agreeing_with_reference(dissenters)
-                                                  : std::vector<std::size_t>{};
-  if (opposition.size() > supporters.size() && fastest_of(opposition) * same_speed >= fastest_of(supporters)) {
-    for (const std::size_t member : opposition) trials_.reject(member, TuneStatus::ok, {});
-    for (const std::size_t member : supporters) {
-      trials_.reject(member, TuneStatus::wrong, phrase("its output differs from that of most configurations"));
+  saved_entries.reserve(differing.size());
+  for (const std::size_t configuration : differing) saved_entries.push_back(trials_[configuration]);
+  OutputChecker second(trials_);
+  const std::vector<std::size_t> agreeing_with_second = second.adopt(differing[differing.size() / 2])
+                                                            ? second.agreeing_with_reference(differing)
+                                                            : std::vector<std::size_t>{};
+  if (agreeing_with_second.size() > agreeing.size() &&
+      fastest_of(agreeing_with_second) * same_speed >= fastest_of(agreeing)) {
+    for (const std::size_t member : agreeing_with_second) trials_.set_status(member, TuneStatus::ok, {});
+    for (const std::size_t member : agreeing) {
+      trials_.set_status(member, TuneStatus::wrong, phrase("its output differs from that of most configurations"));
     }
-    reference_ = rival.reference_;
-    answer_ = rival.answer_;
-    answers_by_seed_ = rival.answers_by_seed_;
+    reference_ = second.reference_;
+    answer_ = second.answer_;
+    answers_by_seed_ = second.answers_by_seed_;
     return true;
   }
-  for (std::size_t i = 0; i < dissenters.size(); ++i) trials_[dissenters[i]] = saved_entries[i];
-  const bool has_most_votes = opposition.size() < supporters.size() && !trials_.ended();
-  const bool decided = has_most_votes || fastest_of(supporters) * same_speed >= fastest_of(dissenters);
+  for (std::size_t i = 0; i < differing.size(); ++i) trials_[differing[i]] = saved_entries[i];
+  const bool has_most_votes = agreeing_with_second.size() < agreeing.size() && !trials_.ended();
+  const bool decided = has_most_votes || fastest_of(agreeing) * same_speed >= fastest_of(differing);
   trials_.warnings.push_back(phrase("{} of {} configurations disagree with the reference ({:<}), {:s}",
-                                    dissenters.size(), dissenters.size() + supporters.size(), name,
+                                    differing.size(), differing.size() + agreeing.size(), name,
                                     decided ? phrase("which was taken to be right")
                                             : phrase("and are slower: there is no telling which answer is right")));
   return decided;

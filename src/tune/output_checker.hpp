@@ -24,7 +24,7 @@ class OutputChecker {
   /// A closer look at a winner: more runs, and other seeds.
   bool confirm(std::size_t configuration);
   /// Where at least half disagree with the reference, decides which side is right. False if that cannot be told.
-  bool settle_dispute();
+  bool resolve_disagreement();
 
  private:
   bool statistical() const { return trials_.options.check == OutputCheck::statistical; }

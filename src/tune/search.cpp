@@ -81,7 +81,7 @@ double clock_drift(Trials& trials, std::size_t reference) {
 }
 
 std::optional<std::size_t> find_winner(Trials& trials, OutputChecker& checker) {
-  if (trials.having(TuneStatus::ok).empty() || !checker.settle_dispute()) return std::nullopt;
+  if (trials.having(TuneStatus::ok).empty() || !checker.resolve_disagreement()) return std::nullopt;
   const double drift = clock_drift(trials, *checker.reference());
   while (!trials.having(TuneStatus::ok).empty()) {
     const std::optional<std::size_t> winner = quickest(trials, race(trials, drift));

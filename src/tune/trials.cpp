@@ -21,12 +21,12 @@ std::optional<Trial> Trials::run(std::size_t configuration, std::size_t repeat, 
   // Ctrl-C reaches a program under test too, and that is not the configuration's fault.
   const bool interrupted = ended() && end_ == TuneEnd::interrupted && !trial.fatal;
   if (trial.status != TuneStatus::not_run && !interrupted)
-    reject(configuration, trial.status, std::move(trial.message));
+    set_status(configuration, trial.status, std::move(trial.message));
   if (trial.fatal) end_ = TuneEnd::fault;
   return std::nullopt;
 }
 
-void Trials::reject(std::size_t configuration, TuneStatus status, std::string message) {
+void Trials::set_status(std::size_t configuration, TuneStatus status, std::string message) {
   entries_[configuration].status = status;
   entries_[configuration].message = std::move(message);
 }

@@ -19,7 +19,7 @@ class Trials {
 
   /// Nothing where the run failed, or the search has ended. Runs with the same `repeat` get the same seed.
   std::optional<Trial> run(std::size_t configuration, std::size_t repeat, bool wants_outputs);
-  void reject(std::size_t configuration, TuneStatus status, std::string message);
+  void set_status(std::size_t configuration, TuneStatus status, std::string message);
   /// The configurations with this status.
   std::vector<std::size_t> having(TuneStatus status) const;
   Entry& operator[](std::size_t configuration) { return entries_[configuration]; }

@@ -188,7 +188,8 @@ class Tracer {
   }
 
   /// False, and no more calls to CUPTI, if another profiler has put its buffers in place of ours. CUPTI gives no
-  /// word of that, so when ours lie still, we ask for a record and see who gets it.
+  /// word of that, so when it has neither taken nor returned a buffer since the last flush, we ask for a record and see
+  /// who gets it.
   bool flush(std::uint32_t flags) {
     const cupti::Library& cupti = attachment_->cupti;
     const ActivityBuffers& buffers = attachment_->buffers;
