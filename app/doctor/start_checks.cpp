@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "doctor/checks.hpp"
+#include "snapshot/states.hpp"
 #include "support/phrase.hpp"
 #include "support/strings.hpp"
 
@@ -92,7 +93,7 @@ void check_fabric(const Evidence& evidence, Findings& findings) {
 }
 
 void check_room_for_a_program(const Gpu& gpu, Findings& findings) {
-  if (gpu.compute_mode.value_or("") == "prohibited") {
+  if (barring_metrics(gpu).contains(Metric::compute_mode)) {
     findings.fault("compute_mode",
                    phrase("{:s} is in compute mode 'prohibited', so no CUDA program can use it.", gpu_label(gpu)),
                    phrase("As root or administrator, run: nvidia-smi -i {} -c DEFAULT", gpu.index));

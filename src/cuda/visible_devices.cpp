@@ -118,6 +118,12 @@ std::string RejectedEntry::explanation() const {
   return phrase("{} names a GPU for the second time, so CUDA sees none at all", in_quotes(text));
 }
 
+bool Visibility::shows(int gpu_index, const std::string& instance_uuid) const {
+  return std::any_of(devices.begin(), devices.end(), [&](const VisibleDevice& device) {
+    return device.gpu_index == gpu_index && device.instance_uuid == instance_uuid;
+  });
+}
+
 std::optional<int> Visibility::ordinal_of(int gpu_index) const {
   const auto found = std::find_if(devices.begin(), devices.end(),
                                   [&](const VisibleDevice& device) { return device.gpu_index == gpu_index; });

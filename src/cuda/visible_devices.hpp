@@ -47,6 +47,8 @@ struct Visibility {
   std::optional<RejectedEntry> rejected;
 
   std::optional<int> ordinal_of(int gpu_index) const;
+  /// `instance_uuid` is empty for a whole GPU.
+  bool shows(int gpu_index, const std::string& instance_uuid) const;
 };
 
 /// Before driver 570, a program sees only one MIG instance.

@@ -2,6 +2,7 @@
 #include <gpuscope/hosts.hpp>
 
 #include "pick/candidates.hpp"
+#include "snapshot/states.hpp"
 
 namespace gpuscope {
 
@@ -10,8 +11,7 @@ std::optional<bool> Host::is_free(const Gpu& gpu) const {
   constexpr std::uint64_t most_unexplained_bytes = std::uint64_t{256} << 20U;
   if (state != HostState::ok || !snapshot || snapshot->replay) return std::nullopt;
   if (gpu.state == State::asleep || picking::left_idle(gpu.busy_percent.reason())) return true;
-  if (gpu.state != State::ok || gpu.compute_mode.value_or("") == "prohibited" || !gpu.fabric_ready.value_or(true))
-    return false;
+  if (gpu.state != State::ok || !barring_metrics(gpu).empty()) return false;
   if (gpu.busy_percent.value_or(0) > picking::default_max_busy) return false;
   if (!gpu.processes) return std::nullopt;
   const std::uint64_t used = gpu.memory_used_bytes.value_or(0);

@@ -7,6 +7,7 @@
 #include "hosts/faults.hpp"
 #include "snapshot/readings.hpp"
 #include "snapshot/selection.hpp"
+#include "snapshot/states.hpp"
 
 namespace gpuscope::hosts {
 namespace {
@@ -23,10 +24,7 @@ void keep_wanted(Snapshot& snapshot, const HostsOptions& options) {
   if (!options.devices.empty()) keep_selected(snapshot, options.devices);
   for (Gpu& gpu : snapshot.gpus) {
     // What bars a GPU is kept unasked, or it would pass for free.
-    MetricSet kept = options.metrics;
-    if (gpu.compute_mode.value_or("") == "prohibited") kept.add(Metric::compute_mode);
-    if (!gpu.fabric_ready.value_or(true)) kept.add(Metric::fabric_ready);
-    drop_unwanted(gpu, kept);
+    drop_unwanted(gpu, options.metrics | barring_metrics(gpu));
     mark_unread(gpu, options.metrics, Reason::not_supported);
   }
 }

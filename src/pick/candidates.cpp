@@ -5,6 +5,7 @@
 #include <set>
 #include <tuple>
 
+#include "snapshot/states.hpp"
 #include "support/format.hpp"
 #include "support/unicode.hpp"
 
@@ -19,9 +20,9 @@ std::string lasting_objection(const Gpu& gpu, const Instance* instance, const Pi
   if (gpu.state == State::needs_reset) return "it needs a reset";
   if (gpu.state != State::ok && gpu.state != State::asleep) return std::string(to_string(gpu.state));
   if (instance != nullptr ? instance->uuid.empty() : !gpu.uuid) return "its UUID is unknown";
-  if (!gpu.fabric_ready.value_or(true)) return "Fabric Manager has not joined it to its fabric";
+  if (barring_metrics(gpu).contains(Metric::fabric_ready)) return "Fabric Manager has not joined it to its fabric";
   if (instance == nullptr && gpu.mig_enabled.value_or(false)) return "MIG is on, but it shows no instance";
-  if (gpu.compute_mode.value_or("") == "prohibited") return "its compute mode is 'prohibited'";
+  if (barring_metrics(gpu).contains(Metric::compute_mode)) return "its compute mode is 'prohibited'";
   const Reading<std::uint64_t>& total = instance != nullptr ? instance->memory_total_bytes : gpu.memory_total_bytes;
   if (total && *total < options.min_free_bytes) return format_text("it has only {} MiB in all", *total >> 20U);
   return {};
@@ -112,12 +113,6 @@ std::set<int> selected_gpus(const Snapshot& snapshot, const PickOptions& options
   return indices;
 }
 
-bool reaches(const cuda::Visibility& visibility, const Gpu& gpu, const Instance* instance) {
-  return std::any_of(visibility.devices.begin(), visibility.devices.end(), [&](const cuda::VisibleDevice& device) {
-    return device.gpu_index == gpu.index && device.instance_uuid == (instance != nullptr ? instance->uuid : "");
-  });
-}
-
 /// Nothing on a machine with MIG instances, whose numbers CUDA does not promise.
 cuda::Visibility numbering_by_bus(const Snapshot& snapshot) {
   const cuda::Visibility all = cuda::visible_devices(snapshot, {std::nullopt, "PCI_BUS_ID"});
@@ -153,7 +148,7 @@ Survey survey(const Snapshot& snapshot, const PickOptions& options, const cuda::
   for (const Gpu& gpu : snapshot.gpus) {
     if (gpu.vendor != "nvidia" || (!selected.empty() && !selected.contains(gpu.index))) continue;
     for (const Instance* const instance : parts_of(gpu)) {
-      if (settings.visible_devices && !reaches(visibility, gpu, instance)) continue;
+      if (settings.visible_devices && !visibility.shows(gpu.index, instance != nullptr ? instance->uuid : "")) continue;
       result.candidates.push_back(assess(gpu, instance, options, own_user));
       result.candidates.back().device.cuda_index = numbering.ordinal_of(gpu.index);
     }

@@ -12,6 +12,14 @@ inline bool is_faulty(State state) {
   return state == State::lost || state == State::unresponsive || state == State::needs_reset;
 }
 
+/// The readings which say that no program can compute on it.
+inline MetricSet barring_metrics(const Gpu& gpu) {
+  MetricSet barring;
+  if (gpu.compute_mode.value_or("") == "prohibited") barring.add(Metric::compute_mode);
+  if (!gpu.fabric_ready.value_or(true)) barring.add(Metric::fabric_ready);
+  return barring;
+}
+
 /// Why a GPU in this state gave no reading.
 inline Reason reason_for_state(State state) {
   switch (state) {

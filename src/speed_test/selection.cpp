@@ -43,11 +43,7 @@ std::optional<std::vector<Subject>> subjects_by_readings(Snapshot& snapshot, con
   }
   std::vector<Subject> subjects;
   const auto add = [&](const Gpu& gpu, const std::string& instance) {
-    const bool listed =
-        std::any_of(visibility.devices.begin(), visibility.devices.end(), [&](const cuda::VisibleDevice& device) {
-          return device.gpu_index == gpu.index && device.instance_uuid == instance;
-        });
-    if (settings.visible_devices && !listed) return;
+    if (settings.visible_devices && !visibility.shows(gpu.index, instance)) return;
     subjects.push_back(
         {.before = gpu, .instance_uuid = instance, .visible_devices = instance.empty() ? *gpu.uuid : instance});
   };
@@ -93,7 +89,7 @@ std::optional<BenchFinding> obstacle_in(const Subject& subject) {
                         phrase("It {:s}, so it was not tested.", state_clause(gpu.state)),
                         phrase("'gpuscope doctor' looks closer.")};
   }
-  if (gpu.compute_mode.value_or("") == "prohibited") {
+  if (barring_metrics(gpu).contains(Metric::compute_mode)) {
     return untested("prohibited", phrase("Its compute mode is 'prohibited', so no program can compute on it."),
                     phrase("'sudo nvidia-smi -i {} -c DEFAULT' allows that again.", gpu.index));
   }
