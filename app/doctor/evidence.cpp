@@ -4,6 +4,7 @@
 
 #include "platform/environment.hpp"
 #include "platform/files.hpp"
+#include "platform/host.hpp"
 #include "platform/in_time.hpp"
 #include "platform/processes.hpp"
 #include "sources/nvml/diagnosis.hpp"
@@ -40,12 +41,6 @@ LibrarySearch search_cuda() {
   search.target = final_path(search.path);
   search.is_damaged = !search.path.empty() && is_damaged_library(search.path);
   return search;
-}
-
-Host host_with(std::string_view kernel_release) {
-  if (platform::is_windows()) return Host::windows;
-  if (kernel_release.ends_with("-Microsoft")) return Host::wsl1;
-  return kernel_release.find("microsoft") != std::string_view::npos ? Host::wsl2 : Host::plain_linux;
 }
 
 std::string kind_of_container(const std::string& root) {
@@ -136,8 +131,8 @@ Evidence gather_evidence(Snapshot snapshot, std::chrono::milliseconds patience) 
     evidence.host = Host::macos;
     return evidence;  // The rest is about Linux, and NVIDIA's driver.
   }
-  evidence.kernel_release = trim(platform::read_small_file(root + "/proc/sys/kernel/osrelease").value_or(""));
-  evidence.host = host_with(evidence.kernel_release);
+  if (platform::is_windows()) evidence.host = Host::windows;
+  if (const int wsl = platform::wsl_version(); wsl > 0) evidence.host = wsl == 1 ? Host::wsl1 : Host::wsl2;
   evidence.container = kind_of_container(root);
   evidence.own_pid_namespace = !platform::in_host_pid_namespace(root);
   evidence.nvidia_visible_devices = platform::environment("NVIDIA_VISIBLE_DEVICES");

@@ -43,7 +43,6 @@ enum class Host : std::uint8_t { plain_linux, wsl1, wsl2, windows, macos };
 struct Evidence {
   Snapshot snapshot;
   Host host = Host::plain_linux;
-  std::string kernel_release;
   std::string container;  ///< Its kind, such as "Docker"; empty outside one.
   bool own_pid_namespace = false;
   std::optional<std::string> nvidia_visible_devices;

@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "health/health.hpp"
-#include "platform/environment.hpp"
-#include "platform/files.hpp"
 #include "support/phrase.hpp"
 
 namespace gpuscope::speed_test {
@@ -17,11 +15,6 @@ void take_health(std::vector<BenchFinding>& findings, const health::Findings& ju
     if (finding.verdict == health::Verdict::note) status = BenchStatus::ok;
     findings.push_back({std::string(finding.code), status, finding.message, finding.remedy});
   }
-}
-
-health::Host this_host() {
-  if (platform::is_windows()) return health::Host::windows;
-  return platform::path_exists(platform::system_root() + "/dev/dxg") ? health::Host::wsl : health::Host::plain_linux;
 }
 
 std::vector<BenchFinding> setting_findings(const Subject& subject) {
@@ -40,7 +33,7 @@ std::vector<BenchFinding> health_findings(const Subject& subject, const SessionR
   const Gpu& before = subject.before;
   const Gpu& after = subject.after;
   if (before.vendor != "nvidia") return {};
-  const health::Context context{.subject = phrase("It"), .machine = record.machine, .host = this_host()};
+  const health::Context context{.subject = phrase("It"), .machine = record.machine, .host = health::this_host()};
   std::vector<BenchFinding> findings;
   if (after.state == State::lost && !subject.runs.empty()) {
     findings.push_back({"lost", BenchStatus::fault, phrase("It fell off the bus under load."),
