@@ -66,7 +66,7 @@ void check_persistence(const Evidence& evidence, Findings& findings) {
                             join(without, ", ")),
                      phrase("{:s} 'sudo nvidia-smi -pm 1', and enable the nvidia-persistenced service to keep it on. "
                             "Leave it off on a laptop, whose GPU should sleep.",
-                            evidence.container.empty() ? phrase("Run") : phrase("On the host, run")));
+                            on_the_host(evidence)));
   } else if (any_has_it) {
     findings.ok("persistence_mode", phrase("Persistence mode is on."));
   }
@@ -85,6 +85,10 @@ void report_no_gpu(const Evidence& evidence, Findings& findings) {
 }
 
 }  // namespace
+
+std::string on_the_host(const Evidence& evidence) {
+  return evidence.container.empty() ? phrase("Run") : phrase("On the host, run");
+}
 
 std::string gpu_label(const Gpu& gpu) {
   return gpu.name.empty() ? phrase("GPU {:d}", gpu.index) : phrase("GPU {:d} ({})", gpu.index, gpu.name);

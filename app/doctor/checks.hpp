@@ -27,6 +27,8 @@ void check_health(const Evidence& evidence, const Gpu& gpu, Findings& findings);
 void check_visible_devices(const Evidence& evidence, Findings& findings);
 void check_toolkit(const Evidence& evidence, Findings& findings);
 
+/// "Run", or in a container "On the host, run".
+std::string on_the_host(const Evidence& evidence);
 /// "GPU 0 (NVIDIA H100 80GB HBM3)"
 std::string gpu_label(const Gpu& gpu);
 

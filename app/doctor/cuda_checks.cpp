@@ -41,7 +41,7 @@ void check_toolkit_for_driver(const Evidence& evidence, CudaVersion toolkit, Cud
   const std::string remedy = phrase("Upgrade the NVIDIA driver, or use CUDA {} or earlier.", to_string(driver));
   if (toolkit <= driver) {
     findings.ok("toolkit_driver", phrase("{:s}, which covers the toolkit.", facts));
-  } else if (evidence.cuda.path.find("/compat/") != std::string::npos) {
+  } else if (evidence.cuda.is_for_compatibility()) {
     findings.note("toolkit_driver",
                   phrase("{:s}. A forward-compatibility library stands in, on data-centre cards only.", facts));
   } else if (toolkit.major == driver.major && toolkit.major >= 11) {

@@ -77,14 +77,10 @@ std::string running_version(const Evidence& evidence) {
   return gpus.empty() ? "" : gpus.front()->driver_version.value_or("");
 }
 
-bool is_compatibility_library(const LibrarySearch& library) {
-  return library.path.find("/compat/") != std::string::npos || library.target.find("/compat/") != std::string::npos;
-}
-
 /// The forward-compatibility package's library is newer than the kernel driver by design. True where it will not work.
 bool report_compatibility_library(const Evidence& evidence, const std::string& running, Findings& findings) {
   const LibrarySearch& library = evidence.cuda;
-  if (!is_compatibility_library(library) || library.version.empty() || library.version == running) return false;
+  if (!library.is_for_compatibility() || library.version.empty() || library.version == running) return false;
   const auto branch = [](const std::string& version) { return to_integer<int>(split(version, '.').front()); };
   const std::vector<const Gpu*> gpus = evidence.cuda_gpus();
   const bool on_geforce = std::any_of(gpus.begin(), gpus.end(),

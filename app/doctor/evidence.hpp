@@ -23,6 +23,11 @@ struct LibrarySearch {
   bool timed_out = false;
   std::string target;       ///< `path`, with its links followed.
   bool is_damaged = false;  ///< The file is no library, and the loader looks no further.
+
+  /// It comes from NVIDIA's forward-compatibility package.
+  bool is_for_compatibility() const {
+    return path.find("/compat/") != std::string::npos || target.find("/compat/") != std::string::npos;
+  }
 };
 
 struct DeviceFile {

@@ -9,10 +9,6 @@
 namespace gpuscope::app::doctor {
 namespace {
 
-std::string on_the_host(const Evidence& evidence) {
-  return evidence.container.empty() ? phrase("Run") : phrase("On the host, run");
-}
-
 void report_missing_uvm(const Evidence& evidence, const std::string& what, Findings& findings) {
   constexpr std::string_view check = "nvidia_uvm";
   if (!evidence.container.empty()) {
