@@ -8,9 +8,8 @@ std::optional<CpuTimes> host_cpu_times() {
   FILETIME kernel_and_idle{};
   FILETIME user{};
   if (::GetSystemTimes(&idle, &kernel_and_idle, &user) == 0) return std::nullopt;
-  const auto ticks = [](FILETIME time) { return std::uint64_t{time.dwHighDateTime} << 32U | time.dwLowDateTime; };
-  const std::uint64_t total = ticks(kernel_and_idle) + ticks(user);
-  return CpuTimes{total - ticks(idle), total};
+  const std::uint64_t total = platform::ticks_of(kernel_and_idle) + platform::ticks_of(user);
+  return CpuTimes{total - platform::ticks_of(idle), total};
 }
 
 }  // namespace gpuscope::terminal

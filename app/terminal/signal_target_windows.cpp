@@ -5,20 +5,13 @@
 #include "terminal/signal_target.hpp"
 
 namespace gpuscope::terminal {
-namespace {
-
-std::uint64_t process_clock_value(FILETIME time) {
-  return std::uint64_t{time.dwHighDateTime} << 32U | time.dwLowDateTime;
-}
-
-}  // namespace
 
 std::vector<SignalChoice> signal_choices() { return {{1, "Terminate", "end it at once, with nothing saved"}}; }
 
 std::uint64_t process_clock() {
   FILETIME now{};
   ::GetSystemTimeAsFileTime(&now);
-  return process_clock_value(now);
+  return platform::ticks_of(now);
 }
 
 // A pid is not reused while a handle to its process is open.
@@ -43,7 +36,7 @@ std::string_view SignalTarget::objection() const {
   FILETIME started{};
   FILETIME unused{};
   if (::GetProcessTimes(process, &started, &unused, &unused, &unused) == 0) return "no permission";
-  return process_clock_value(started) < seen_at_ ? "" : "its pid now belongs to a newer process";
+  return platform::ticks_of(started) < seen_at_ ? "" : "its pid now belongs to a newer process";
 }
 
 void SignalTarget::send(const SignalChoice& signal) const {

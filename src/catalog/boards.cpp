@@ -63,8 +63,7 @@ void add_figures_of_rows(Model& model, const std::vector<std::string_view>& rows
 
 template <class T>
 T common_figure(const std::vector<Board>& boards, T Board::* figure) {
-  const auto differs = [&](const Board& board) { return board.*figure != boards.front().*figure; };
-  return boards.empty() || std::any_of(boards.begin(), boards.end(), differs) ? T{} : boards.front().*figure;
+  return agreed(boards, figure).value_or(T{});
 }
 
 }  // namespace

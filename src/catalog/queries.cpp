@@ -1,6 +1,7 @@
 #include "catalog/queries.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "catalog/names.hpp"
 #include "support/strings.hpp"
@@ -54,6 +55,14 @@ std::vector<ModelQuery> look_up_models(const std::vector<std::string>& operands)
     first += count;
   }
   return queries;
+}
+
+std::vector<Model> models_with_name(const std::string& name) {
+  try {
+    return find_model(name);
+  } catch (const std::invalid_argument&) {
+    return {};  // A driver may give any name, or none.
+  }
 }
 
 std::vector<Model> list_models(const std::vector<std::string>& words) {

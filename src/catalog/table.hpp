@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -35,6 +36,14 @@ inline std::vector<std::string> items_of(std::string_view cell) {
   std::vector<std::string> items;
   while (!cell.empty()) items.emplace_back(take_until(cell, ','));
   return items;
+}
+
+/// The value that all rows have; nothing where they differ.
+template <class Row, class T>
+std::optional<T> agreed(const std::vector<Row>& rows, T Row::* field) {
+  const auto differs = [&](const Row& row) { return row.*field != rows.front().*field; };
+  if (rows.empty() || std::any_of(rows.begin(), rows.end(), differs)) return std::nullopt;
+  return rows.front().*field;
 }
 
 inline bool lists(const std::vector<std::string>& items, std::string_view item) {

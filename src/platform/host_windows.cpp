@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "platform/host.hpp"
+#include "platform/win32.hpp"
 
 namespace gpuscope::platform {
 namespace {
@@ -43,7 +44,7 @@ std::chrono::system_clock::time_point precise_now() {
   constexpr std::chrono::seconds from_1601_to_1970{11'644'473'600};
   FILETIME time{};
   ::GetSystemTimePreciseAsFileTime(&time);
-  const Ticks since_1601((std::int64_t{time.dwHighDateTime} << 32U) | time.dwLowDateTime);
+  const Ticks since_1601(static_cast<std::int64_t>(ticks_of(time)));
   return std::chrono::system_clock::time_point(since_1601 - from_1601_to_1970);
 }
 

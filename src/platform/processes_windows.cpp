@@ -102,9 +102,7 @@ std::atomic<HANDLE> accounting_job{nullptr};
 
 constexpr double seconds_per_tick = 1e-7;
 
-double seconds_of_filetime(FILETIME time) {
-  return static_cast<double>((std::uint64_t{time.dwHighDateTime} << 32U) | time.dwLowDateTime) * seconds_per_tick;
-}
+double seconds_of_filetime(FILETIME time) { return static_cast<double>(ticks_of(time)) * seconds_per_tick; }
 
 }  // namespace
 
@@ -136,7 +134,7 @@ Reading<ProcessStatus> process_status(const std::string& /*root*/, std::uint32_t
   }
   const std::wstring_view path(image.data(), size);
   return ProcessStatus{plain_text(to_utf8(path.substr(path.find_last_of(L'\\') + 1))), parent_pid(process.get()),
-                       (std::uint64_t{started.dwHighDateTime} << 32U) | started.dwLowDateTime};
+                       ticks_of(started)};
 }
 
 ProcessOrigin process_origin(const std::string& /*root*/, std::uint32_t pid) {

@@ -2,6 +2,7 @@
 
 #include <windows.h>
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -16,6 +17,9 @@ std::wstring to_utf16(std::string_view text);
 std::string to_utf8(std::wstring_view text);
 /// A path for the wide file calls, also past their limit of 260 characters.
 std::wstring windows_path(const std::string& path);
+
+/// In units of 100 ns.
+inline std::uint64_t ticks_of(FILETIME time) { return std::uint64_t{time.dwHighDateTime} << 32U | time.dwLowDateTime; }
 
 /// ERROR_DIRECTORY_NOT_SUPPORTED, which MinGW lacks.
 inline constexpr DWORD is_a_folder_error = 336;

@@ -5,6 +5,7 @@
 
 #include "catalog/limits.hpp"
 #include "catalog/partitions.hpp"
+#include "catalog/queries.hpp"
 #include "catalog/table.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
@@ -100,12 +101,7 @@ void take_answers(Properties& card, const DeviceAnswers& device) {
 
 /// The rows of a name or a PCI id that have the card's capability.
 std::vector<Model> models_for(const Properties& card, const std::string& query) {
-  std::vector<Model> models;
-  try {
-    models = find_model(query);
-  } catch (const std::invalid_argument&) {
-    return models;  // A driver may give any name, or none.
-  }
+  std::vector<Model> models = models_with_name(query);
   std::erase_if(models, [&](const Model& model) {
     return card.compute_capability && model.compute_capability != *card.compute_capability;
   });
@@ -133,13 +129,6 @@ std::optional<std::string> slice_profile(const Properties& card, const Instance*
   return vgpu ? vgpu->profile : std::nullopt;
 }
 
-template <class T>
-std::optional<T> agreed(const std::vector<Model>& models, T Model::* field) {
-  const auto differs = [&](const Model& model) { return model.*field != models.front().*field; };
-  if (models.empty() || std::any_of(models.begin(), models.end(), differs)) return std::nullopt;
-  return models.front().*field;
-}
-
 void note_if_unverified(Properties& card, const std::vector<Model>& models, std::string_view key) {
   const auto is_unverified = [&](const Model& model) { return catalog::lists(model.unverified, key); };
   if (std::all_of(models.begin(), models.end(), is_unverified)) card.unverified.emplace_back(key);
@@ -165,9 +154,9 @@ void note_limit_origins(Properties& card) {
 void take_catalog(Properties& card, const Instance* instance) {
   const Setter set{card, Origin::table};
   const std::vector<Model> models = candidate_models(card);
-  if (const auto chip = agreed(models, &Model::chip); chip != "") set(GPUSCOPE_PROPERTY(chip), chip);
+  if (const auto chip = catalog::agreed(models, &Model::chip); chip != "") set(GPUSCOPE_PROPERTY(chip), chip);
   if (!card.compute_capability) {
-    set(GPUSCOPE_PROPERTY(compute_capability), agreed(models, &Model::compute_capability));
+    set(GPUSCOPE_PROPERTY(compute_capability), catalog::agreed(models, &Model::compute_capability));
     if (card.compute_capability) note_if_unverified(card, models, "compute_capability");
   }
   if (!card.limits && card.compute_capability) card.limits = limits(*card.compute_capability);
@@ -181,7 +170,7 @@ void take_catalog(Properties& card, const Instance* instance) {
   if (const std::optional<std::string> profile = slice_profile(card, instance)) {
     std::vector<Model> slices = models_for(card, card.pci_id.value_or(""));
     for (Model& slice : slices) catalog::narrow_to_slice(slice, *profile);
-    set(GPUSCOPE_PROPERTY(sm_count), agreed(slices, &Model::sm_count).value_or(std::nullopt));
+    set(GPUSCOPE_PROPERTY(sm_count), catalog::agreed(slices, &Model::sm_count).value_or(std::nullopt));
     if (card.sm_count) note_if_unverified(card, slices, "sm_count");
     return;
   }
@@ -189,7 +178,7 @@ void take_catalog(Properties& card, const Instance* instance) {
   if (card.cuda_cores && per_sm > 0 && *card.cuda_cores % per_sm == 0) {
     Setter{card, Origin::derived}(GPUSCOPE_PROPERTY(sm_count), std::optional(*card.cuda_cores / per_sm));
   } else {
-    set(GPUSCOPE_PROPERTY(sm_count), agreed(models, &Model::sm_count).value_or(std::nullopt));
+    set(GPUSCOPE_PROPERTY(sm_count), catalog::agreed(models, &Model::sm_count).value_or(std::nullopt));
     if (card.sm_count) note_if_unverified(card, models, "sm_count");
   }
 }

@@ -29,6 +29,13 @@ void visit_reading(AnyReadings& readings, Metric metric, Visitor&& visit) {
   }
 }
 
+/// Unknown if either is.
+template <class T>
+Reading<T> sum_of(const Reading<T>& left, const Reading<T>& right) {
+  if (!left || !right) return left ? right : left;
+  return *left + *right;
+}
+
 /// Why a metric of any type has no value, or `none`.
 Reason reason_of(const Gpu& gpu, Metric metric);
 /// Gives `reason` to every wanted metric that has neither a value nor a reason yet.

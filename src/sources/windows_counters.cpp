@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "snapshot/readings.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 
@@ -52,11 +53,6 @@ void add_load(Engines& engines, const CounterValue& counter) {
   if (std::isfinite(counter.value) && counter.value >= 0) engine.percent = engine.percent.value_or(0) + counter.value;
 }
 
-Reading<std::uint64_t> plus(const Reading<std::uint64_t>& left, const Reading<std::uint64_t>& right) {
-  if (!left || !right) return left ? right : left;
-  return *left + *right;
-}
-
 Reading<std::uint64_t> as_bytes(double value) {
   constexpr double more_than_any_gpu = 0x1p48;
   if (value >= 0 && value < more_than_any_gpu) return static_cast<std::uint64_t>(value);
@@ -75,7 +71,7 @@ Reading<std::uint64_t> adapter_bytes(const CounterValues& counters, std::uint64_
   if (!counters) return counters.reason();
   std::optional<Reading<std::uint64_t>> sum;
   for_adapter(counters, luid, [&](const CounterValue& counter) {
-    sum = plus(sum.value_or(std::uint64_t{0}), as_bytes(counter.value));
+    sum = sum_of<std::uint64_t>(sum.value_or(std::uint64_t{0}), as_bytes(counter.value));
   });
   return sum.value_or(Reason::not_supported);
 }
@@ -91,7 +87,7 @@ Tally tally_adapter(const Collection& counters, std::uint64_t luid) {
     for_adapter(values, luid, [&](const CounterValue& counter) {
       if (!counter.name.pid) return;
       Reading<std::uint64_t>& sum = tally.clients[*counter.name.pid].*kind;
-      sum = plus(sum, as_bytes(counter.value));
+      sum = sum_of(sum, as_bytes(counter.value));
     });
   };
   add_memory(counters.process_dedicated_bytes, &Client::dedicated);
@@ -131,7 +127,7 @@ std::vector<Process> list_clients(const Collection& counters, const Tally& tally
     Process process;
     process.pid = pid;
     process.busy_percent = busy_share(counters, client.engines);
-    process.memory_bytes = kind == MemoryKind::unified ? plus(client.dedicated, client.shared) : client.dedicated;
+    process.memory_bytes = kind == MemoryKind::unified ? sum_of(client.dedicated, client.shared) : client.dedicated;
     process.compute = busiest(client.engines, {"compute", "cuda"}).value_or(0) > 0;
     process.graphics = busiest(client.engines, {"3d", "graphics"}).value_or(0) > 0;
     // A program that merely listed the adapters has counters on each of them.
@@ -199,7 +195,7 @@ void read_adapter_use(const Collection& counters, std::uint64_t luid, Gpu& gpu) 
   if (gpu.memory_kind == MemoryKind::unified) {
     // A process's figure includes shared memory here and the adapter's does not, so subtract only the dedicated part.
     Reading<std::uint64_t> explained = std::uint64_t{0};
-    for (const auto& entry : tally.clients) explained = plus(explained, entry.second.dedicated);
+    for (const auto& entry : tally.clients) explained = sum_of(explained, entry.second.dedicated);
     gpu.unattributed_memory_bytes = what_is_left(gpu.memory_used_bytes, explained);
   }
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "catalog/queries.hpp"
 #include "catalog/table.hpp"
 #include "support/format.hpp"
 #include "support/phrase.hpp"
@@ -13,14 +14,6 @@ namespace {
 /// Boards of one name differ by a few SMs, and ECC may take an eighth of the memory.
 constexpr double least_sm_share = 0.85;
 constexpr double least_memory_share = 0.7;
-
-std::vector<Model> models_with_name(const std::string& name) {
-  try {
-    return find_model(name);
-  } catch (const std::invalid_argument&) {
-    return {};  // A driver may give any name, or none.
-  }
-}
 
 std::optional<std::uint64_t> least_memory_of(const Model& model) {
   std::optional<std::uint64_t> least =

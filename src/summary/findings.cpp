@@ -173,7 +173,7 @@ std::optional<Finding> memory_after_failure(const GpuSummary& gpu) {
 
 void add_findings(GpuSummary& gpu, const Evidence& evidence) {
   if (gpu.covered_seconds < shortest_to_judge || gpu.samples < 3) return;
-  const bool idle = gpu.peak_busy_percent.value_or(1) < 1 && gpu.peak_sm_active_percent.value_or(0) < 0.05;
+  const bool idle = gpu.peak_busy_percent && !shows_work(gpu.peak_busy_percent, gpu.peak_sm_active_percent);
   std::vector<Finding> findings;
   if (idle) {
     findings.push_back(

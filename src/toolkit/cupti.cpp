@@ -96,7 +96,7 @@ std::vector<std::string> candidates() {
 Releases releases_for(const std::vector<std::string>& card_names) {
   std::optional<Releases> usable;
   for (const std::string& name : card_names) {
-    const std::vector<Model> models = trim(name).empty() ? std::vector<Model>() : find_model(name.substr(0, 256));
+    const std::vector<Model> models = models_with_name(name);
     const std::optional<Limits> card = models.empty() ? std::nullopt : limits(models.front().compute_capability);
     if (!card) return {};
     const Releases own{std::max(Releases{}.oldest, card->first_cuda.value_or(CudaVersion{})),
@@ -143,6 +143,7 @@ Library load(const Releases& usable, std::optional<CudaVersion> driver) {
                                         shared.attempts().front().error));
     } else {
 #define CUPTI_FUNCTION(name, ...) library.name.bind(shared, #name);
+#include "catalog/queries.hpp"
 #include "toolkit/cupti_functions.def"
 #undef CUPTI_FUNCTION
       library.path = file;

@@ -12,6 +12,7 @@
 #include "snapshot/readings.hpp"
 #include "snapshot/selection.hpp"
 #include "snapshot/snapshot_fields.hpp"
+#include "snapshot/states.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 #include "support/unicode.hpp"
@@ -70,9 +71,7 @@ std::optional<ThrottleReasons> reasons_in(std::string_view cell) {
   }
   ThrottleReasons reasons;
   for (const std::string_view name : split(cell, ' ')) {
-    const bool is_numbered = name.starts_with("bit_");
-    const unsigned number = is_numbered ? to_integer<unsigned>(name.substr(4)).value_or(64) : 64;
-    reasons.bits |= number < 64 ? std::uint64_t{1} << number : throttle_bit_named(name);
+    reasons.bits |= throttle_bit_named(name);
   }
   return reasons.bits != 0 || cell == "none" ? std::optional(reasons) : std::nullopt;
 }
@@ -179,17 +178,10 @@ bool read_label(std::string_view cell, Role role, Row& row) {
   return true;
 }
 
-constexpr auto reasons_of_states = std::to_array<std::pair<State, Reason>>({
-    {State::lost, Reason::lost},
-    {State::needs_reset, Reason::needs_reset},
-    {State::asleep, Reason::asleep},
-    {State::unresponsive, Reason::timed_out},
-});
-
 /// Our own logs give the state and no reasons, and nvidia-smi's the reasons and no state.
 void note_absence(Reason reason, const Column& column, Gpu& gpu) {
-  for (const auto& [state, its_reason] : reasons_of_states) {
-    if (reason == its_reason && state != State::unresponsive) gpu.state = state;
+  for (const State state : {State::lost, State::needs_reset, State::asleep}) {
+    if (reason == reason_for_state(state)) gpu.state = state;
   }
   if (column.role != Role::reading && column.role != Role::clock_reason) return;
   visit_reading(gpu, column.metric, [&](auto& reading) {
@@ -198,14 +190,13 @@ void note_absence(Reason reason, const Column& column, Gpu& gpu) {
 }
 
 void explain_unknowns_by_state(Gpu& gpu) {
-  for (const auto& state_and_reason : reasons_of_states) {
-    if (gpu.state != state_and_reason.first) continue;
-    for_each_reading(
-        [&](Metric, auto& reading) {
-          if (reading.reason() == Reason::unknown) reading = state_and_reason.second;
-        },
-        gpu);
-  }
+  const Reason cause = reason_for_state(gpu.state);
+  if (cause == Reason::not_supported) return;
+  for_each_reading(
+      [&](Metric, auto& reading) {
+        if (reading.reason() == Reason::unknown) reading = cause;
+      },
+      gpu);
 }
 
 void derive_used_memory(Gpu& gpu) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "snapshot/readings.hpp"
 #include "support/strings.hpp"
 
 namespace gpuscope::sources::apple {
@@ -13,15 +14,11 @@ Reading<double> nanoseconds_in(const Json& holder) {
   return *time >= 0 ? Reading(*time) : Reason::driver_error;
 }
 
-void add_known(Reading<double>& sum, const Reading<double>& part) {
-  if (sum) sum = part ? Reading(*sum + *part) : part;
-}
-
 /// Apple's driver has a count for each command queue, and AMD's one for the client.
 Reading<double> nanoseconds_of_client(const Json& client) {
   if (!client.contains("AppUsage")) return nanoseconds_in(client);
   Reading<double> sum = 0.0;
-  for (const Json& queue : client["AppUsage"].items()) add_known(sum, nanoseconds_in(queue));
+  for (const Json& queue : client["AppUsage"].items()) sum = sum_of(sum, nanoseconds_in(queue));
   return sum;
 }
 
@@ -62,7 +59,7 @@ Reading<std::vector<Process>> ClientMeter::read(const RegistryEntry& accelerator
     Reading<double>& share = shares.try_emplace(*pid, Reason::not_supported).first->second;
     if (total.reason() == Reason::not_supported) continue;  // Only some kinds of client are timed.
     if (share.reason() == Reason::not_supported) share = 0.0;
-    add_known(share, busy_percent(id, total, window));
+    share = sum_of(share, busy_percent(id, total, window));
   }
   nanoseconds_ = std::move(totals);
   read_at_ = now;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "platform/files.hpp"
+#include "snapshot/readings.hpp"
 
 namespace gpuscope::sources::drm {
 namespace {
@@ -21,11 +22,6 @@ std::optional<Client> client_of(const Card& card, const Descriptor& descriptor, 
   const bool ours = client->pci_address.empty() ? on_our_node || client->driver == card.driver
                                                 : client->pci_address == card.pci_address;
   return ours ? client : std::nullopt;
-}
-
-Reading<std::uint64_t> sum_of(const Reading<std::uint64_t>& left, const Reading<std::uint64_t>& right) {
-  if (!left || !right) return left ? right : left;
-  return *left + *right;
 }
 
 void note_kind_of_work(const Client& client, Process& process) {

@@ -17,17 +17,10 @@ DetailText watts_text(const Reading<double>& watts) {
   return watts ? DetailText(format_text("{:.2f}", *watts)) : watts.reason();
 }
 
-Reading<unsigned> one_of_two(Query& query, TwoNumbers call, bool second) {
-  unsigned other = 0;
-  return query.number([&](Handle device, unsigned* result) {
-    return (query.api.*call)(device, second ? &other : result, second ? result : &other);
-  });
-}
-
 void add_modes(std::vector<Detail>& details) {
   const auto add = [&](DetailField field, TwoNumbers call, bool second, const std::vector<std::string>& words) {
     details.push_back(
-        {std::move(field), [=](Query& query) { return word_for(one_of_two(query, call, second), words); }});
+        {std::move(field), [=](Query& query) { return word_for(query.one_of_two(query.api.*call, second), words); }});
   };
   const std::vector<std::string> enabled{"Disabled", "Enabled"};
   const std::vector<std::string> models{"WDDM", "TCC", "MCDM"};
@@ -90,7 +83,7 @@ void add_numbers(std::vector<Detail>& details) {
   add("accounting.buffer_size", "For how many processes totals are kept.", &Api::nvmlDeviceGetAccountingBufferSize);
   const auto add_load = [&](const char* name, const char* help, TwoNumbers call) {
     details.push_back({{name, "", "%", help},
-                       [=](Query& query) { return whole_text(percentage(query.first_of_two(query.api.*call))); }});
+                       [=](Query& query) { return whole_text(percentage(query.one_of_two(query.api.*call))); }});
   };
   add_load("utilization.jpeg", "Load of the JPEG decoder.", &Api::nvmlDeviceGetJpgUtilization);
   add_load("utilization.ofa", "Load of the optical flow unit.", &Api::nvmlDeviceGetOfaUtilization);

@@ -46,17 +46,4 @@ inline DetailText word_for(const Reading<unsigned>& code, const std::vector<std:
   return *code < words.size() ? DetailText(words[*code]) : Reason::driver_error;
 }
 
-/// A call that fills in a struct.
-template <class Struct>
-Reading<Struct> filled(Query& query, const Function<Status(Handle, Struct*)>& call) {
-  Struct result{};
-  const Reason reason = query.check(call(query.handle, &result));
-  return reason == Reason::none ? Reading<Struct>(result) : reason;
-}
-
-template <class Struct, class Member>
-Reading<Member> member_of(const Reading<Struct>& whole, Member Struct::* member) {
-  return whole ? Query::unless_all_ones((*whole).*member) : whole.reason();
-}
-
 }  // namespace gpuscope::nvml

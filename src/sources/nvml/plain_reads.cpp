@@ -45,10 +45,10 @@ void read_load(Query& query, Gpu& gpu) {
     gpu.memory_reserved_bytes = memory.reserved;
   }
   if (query.wants(Metric::encoder_percent)) {
-    gpu.encoder_percent = percentage(query.first_of_two(query.api.nvmlDeviceGetEncoderUtilization));
+    gpu.encoder_percent = percentage(query.one_of_two(query.api.nvmlDeviceGetEncoderUtilization));
   }
   if (query.wants(Metric::decoder_percent)) {
-    gpu.decoder_percent = percentage(query.first_of_two(query.api.nvmlDeviceGetDecoderUtilization));
+    gpu.decoder_percent = percentage(query.one_of_two(query.api.nvmlDeviceGetDecoderUtilization));
   }
 }
 

@@ -14,11 +14,8 @@ Reading<double> limit_in_watts(const Reading<unsigned>& milliwatts) {
 }
 
 Reading<double> power_limit_bound(Query& query, bool highest) {
-  unsigned other = 0;
-  const Reading<unsigned> milliwatts = query.number([&](Handle device, unsigned* bound) {
-    return query.api.nvmlDeviceGetPowerManagementLimitConstraints(device, highest ? &other : bound,
-                                                                  highest ? bound : &other);
-  });
+  const Reading<unsigned> milliwatts =
+      query.one_of_two(query.api.nvmlDeviceGetPowerManagementLimitConstraints, highest);
   return highest ? limit_in_watts(milliwatts) : within(from_thousandths(milliwatts), 0, most_watts_of_any_board);
 }
 

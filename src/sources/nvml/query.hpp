@@ -40,11 +40,13 @@ class Query {
     return reason == Reason::none ? unless_all_ones(result) : reason;
   }
 
-  /// A call with two results, of which only the first matters.
+  /// A call with two results, of which only one matters.
   template <class Call>
-  Reading<unsigned> first_of_two(const Call& call) {
-    unsigned second = 0;
-    return number([&](Handle device, unsigned* first) { return call(device, first, &second); });
+  Reading<unsigned> one_of_two(const Call& call, bool second = false) {
+    unsigned other = 0;
+    return number([&](Handle device, unsigned* result) {
+      return call(device, second ? &other : result, second ? result : &other);
+    });
   }
 
   Reading<std::string> text(const std::function<Status(Handle, char*, unsigned)>& call);
@@ -74,6 +76,19 @@ class OnInstance {
   Query& query_;
   Handle parent_;
 };
+
+/// A call that fills in a struct.
+template <class Struct>
+Reading<Struct> filled(Query& query, const Function<Status(Handle, Struct*)>& call) {
+  Struct result{};
+  const Reason reason = query.check(call(query.handle, &result));
+  return reason == Reason::none ? Reading<Struct>(result) : reason;
+}
+
+template <class Struct, class Member>
+Reading<Member> member_of(const Reading<Struct>& whole, Member Struct::* member) {
+  return whole ? Query::unless_all_ones((*whole).*member) : whole.reason();
+}
 
 template <class To, class From>
 Reading<To> converted(const Reading<From>& reading) {

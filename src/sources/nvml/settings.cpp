@@ -75,7 +75,7 @@ void Settings::read(Query& query, Gpu& gpu) {
     kept_until_ = now + std::chrono::seconds(10);
   }
   if (needs_mig_mode && !is_settled(kept_.mig_enabled)) {
-    kept_.mig_enabled = converted<bool>(query.first_of_two(query.api.nvmlDeviceGetMigMode));
+    kept_.mig_enabled = converted<bool>(query.one_of_two(query.api.nvmlDeviceGetMigMode));
   }
   if (!query.wants_any(all_settings)) return;
   read_limits(query);
@@ -135,7 +135,7 @@ void Settings::read_modes(Query& query) {
   flag(Metric::persistence_mode, kept_.persistence_mode, api.nvmlDeviceGetPersistenceMode);
   flag(Metric::display_active, kept_.display_active, api.nvmlDeviceGetDisplayActive);
   flag(Metric::display_attached, kept_.display_attached, api.nvmlDeviceGetDisplayMode);
-  refresh(query, Metric::ecc_enabled, kept_.ecc_enabled, [&] { return query.first_of_two(api.nvmlDeviceGetEccMode); });
+  refresh(query, Metric::ecc_enabled, kept_.ecc_enabled, [&] { return query.one_of_two(api.nvmlDeviceGetEccMode); });
   refresh(query, Metric::compute_mode, kept_.compute_mode, [&] { return compute_mode(query); });
 }
 
