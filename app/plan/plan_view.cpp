@@ -89,14 +89,15 @@ class PlanView {
   }
 
   void draw_warnings(const std::vector<PlanWarning>& warnings) {
-    for (const PlanWarning& warning : warnings) field(tr("Warning"), warning.message.text(tr), Tone::warning);
+    for (const PlanWarning& warning : warnings) field(tr("Warning"), tr_phrases(warning.message), Tone::warning);
   }
 
   void draw_violation(const Violation& violation, const Launch& launch) {
-    field(tr("Problem"), violation_message(violation).text(tr), Tone::bad);
+    field(tr("Problem"), tr_phrases(violation_message(violation)), Tone::bad);
     field(tr("CUDA error"), cuda_error_text(violation, plan_.card.limits));
-    const std::vector<Message> fixes = fix_messages(violation, launch, plan_.card.limits);
-    for (const Message& fix : fixes) field(&fix == fixes.data() ? tr("Fix") : tr("or"), fix.text(tr), Tone::good);
+    const std::vector<std::string> fixes = fix_messages(violation, launch, plan_.card.limits);
+    for (const std::string& fix : fixes)
+      field(&fix == fixes.data() ? tr("Fix") : tr("or"), tr_phrases(fix), Tone::good);
   }
 
   std::string verdict(const KernelPlan& kernel) const {

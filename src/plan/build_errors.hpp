@@ -10,7 +10,7 @@
 namespace gpuscope {
 
 /// What the first of these errors with a known cause means, and what to do about it.
-std::optional<Message> explain_build_errors(const std::vector<BuildError>& errors);
+std::optional<std::string> explain_build_errors(const std::vector<BuildError>& errors);
 /// The first few errors, each on an indented line, and then their explanation in English.
 std::string build_errors_text(const std::vector<BuildError>& errors);
 

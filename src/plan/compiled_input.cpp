@@ -70,8 +70,8 @@ CompilerReport report_of(const Compilation& result, const cuda::CompileRequest& 
   LineReader log = LineReader::over(result.log, "the compiler's log");
   CompilerReport report = read_compiler_report(log);
   if (!result.succeeded()) {
-    const std::optional<Message> explanation = explain_build_errors(report.errors);
-    const std::string advice = result.advice.empty() && explanation ? explanation->text() : result.advice;
+    const std::optional<std::string> explanation = explain_build_errors(report.errors);
+    const std::string advice = result.advice.empty() && explanation ? *explanation : result.advice;
     throw std::invalid_argument(std::string(trim(format_text(
         "{} does not compile for {}:\n{}{}", in_quotes(request.path), request.target.text(), result.log, advice))));
   }

@@ -15,28 +15,27 @@ void warn_of_spills(KernelPlan& plan) {
   const ReportedKernel& reported = plan.kernel.reported;
   if (reported.spill_store_bytes > 0U || reported.spill_load_bytes > 0U) {
     plan.warnings.push_back(
-        {"spills", translatable("Registers spill to local memory: {} bytes of stores, {} of loads. A "
-                                "tighter register cap will spill more.",
-                                reported.spill_store_bytes.value_or(0), reported.spill_load_bytes.value_or(0))});
+        {"spills", phrase("Registers spill to local memory: {} bytes of stores, {} of loads. A "
+                          "tighter register cap will spill more.",
+                          reported.spill_store_bytes.value_or(0), reported.spill_load_bytes.value_or(0))});
   }
 }
 
 void warn_of_stack(KernelPlan& plan) {
   const ReportedKernel& reported = plan.kernel.reported;
-  const auto warn = [&](Message message) { plan.warnings.push_back({"stack", std::move(message)}); };
+  const auto warn = [&](std::string message) { plan.warnings.push_back({"stack", std::move(message)}); };
   constexpr std::uint64_t frame_alignment = 16;
   const std::uint64_t stack = reported.stack_bytes.value_or(0);
   if (reported.stack_is_unbounded) {
-    warn(
-        translatable("The size of each thread's stack is not known: the kernel recurses, or calls through a pointer."));
+    warn(phrase("The size of each thread's stack is not known: the kernel recurses, or calls through a pointer."));
   } else if (stack > 0 && !reported.spill_store_bytes) {
-    warn(translatable("Each thread has a stack of {} bytes, for local arrays or spills. nvcc -Xptxas -v tells which.",
-                      stack));
+    warn(
+        phrase("Each thread has a stack of {} bytes, for local arrays or spills. nvcc -Xptxas -v tells which.", stack));
   } else if (stack > round_up_to(reported.spill_store_bytes.value_or(0), frame_alignment)) {
     warn(
-        translatable("Each thread has a stack frame of {} bytes in local memory, which is slow. Arrays indexed at run "
-                     "time, printf, and sin or cos of large angles need one.",
-                     stack));
+        phrase("Each thread has a stack frame of {} bytes in local memory, which is slow. Arrays indexed at run "
+               "time, printf, and sin or cos of large angles need one.",
+               stack));
   }
 }
 
@@ -45,20 +44,18 @@ void warn_of_grid(KernelPlan& plan, const PlannedCard& card, const PlanRequest& 
   const std::uint64_t covered =
       saturating_product(saturating_product(blocks, plan.occupancy.block_threads), request.per_thread);
   if (request.work && request.work->count() > covered) {
-    plan.warnings.push_back(
-        {"work_not_covered", translatable("The grid covers {} of {} work items, unless the kernel loops.", covered,
-                                          request.work->count())});
+    plan.warnings.push_back({"work_not_covered", phrase("The grid covers {} of {} work items, unless the kernel loops.",
+                                                        covered, request.work->count())});
   }
   if (!plan.waves || *plan.waves >= 1) return;
   const std::uint64_t resident = saturating_product(plan.occupancy.blocks_per_sm, *card.sm_count);
-  const Message message =
+  const std::string message =
       blocks < *card.sm_count
-          ? translatable(
+          ? phrase(
                 "The grid cannot fill the chip: {} of {} SMs get no block. Use smaller blocks, or less work a thread.",
                 *card.sm_count - blocks, *card.sm_count)
-          : translatable(
-                "The grid cannot fill the chip: it has {} blocks, and {} can run at once. Use less work a thread.",
-                blocks, resident);
+          : phrase("The grid cannot fill the chip: it has {} blocks, and {} can run at once. Use less work a thread.",
+                   blocks, resident);
   plan.warnings.push_back({"grid_too_small", message});
 }
 
@@ -66,8 +63,8 @@ void warn_of_partial_warp(KernelPlan& plan, const Limits& limits) {
   const std::uint64_t threads = plan.occupancy.block_threads;
   if (threads % limits.warp_size == 0) return;
   plan.warnings.push_back(
-      {"partial_warp", translatable("The block is no multiple of {}: {} lanes of its last warp stay idle.",
-                                    limits.warp_size, limits.warp_size - threads % limits.warp_size)});
+      {"partial_warp", phrase("The block is no multiple of {}: {} lanes of its last warp stay idle.", limits.warp_size,
+                              limits.warp_size - threads % limits.warp_size)});
 }
 
 Violation missing_image(const CodeTarget& built, const Limits& limits) {
@@ -106,7 +103,7 @@ ChosenKernel unreported_kernel(const Plan& plan, const PlanRequest& request) {
 void warn_of_inputs(Plan& plan, const CompilerReport& report) {
   if (!plan.card.alternatives.empty()) {
     plan.warnings.push_back(
-        {"other_cards", translatable("Other candidates have other limits: {}.", join(plan.card.alternatives, ", "))});
+        {"other_cards", phrase("Other candidates have other limits: {}.", join(plan.card.alternatives, ", "))});
   }
   const auto is_foreign = [](const KernelPlan& each) {
     return each.kernel.match == CodeMatch::other_target || each.kernel.match == CodeMatch::ptx;
@@ -115,29 +112,26 @@ void warn_of_inputs(Plan& plan, const CompilerReport& report) {
       foreign != plan.kernels.end()) {
     plan.warnings.push_back(
         {"other_target",
-         translatable("The figures are of code for {}, which this card cannot load. Built for sm_{}, or from PTX, a "
-                      "kernel may use other registers.",
-                      foreign->kernel.reported.target->text(),
-                      catalog::sm_number(plan.card.limits.compute_capability))});
+         phrase("The figures are of code for {}, which this card cannot load. Built for sm_{}, or from PTX, a "
+                "kernel may use other registers.",
+                foreign->kernel.reported.target->text(), catalog::sm_number(plan.card.limits.compute_capability))});
   }
   if (!report.errors.empty()) {
-    plan.warnings.push_back({"build_failed", translatable("The build failed: {}", report.errors.front().line)});
-    if (std::optional<Message> advice = explain_build_errors(report.errors)) {
+    plan.warnings.push_back({"build_failed", phrase("The build failed: {}", report.errors.front().line)});
+    if (std::optional<std::string> advice = explain_build_errors(report.errors)) {
       plan.warnings.push_back({"build_advice", std::move(*advice)});
     }
   }
   if (report.has_gaps) {
-    plan.warnings.push_back(
-        {"broken_report", translatable("The report is cut short, or parallel jobs mixed their lines, so "
-                                       "figures may be missing or misplaced.")});
+    plan.warnings.push_back({"broken_report", phrase("The report is cut short, or parallel jobs mixed their lines, so "
+                                                     "figures may be missing or misplaced.")});
   }
   for (const std::string& symbol : report.spilling_functions) {
-    plan.warnings.push_back(
-        {"spills", translatable("The device function {} spills registers.", name_kernel(symbol).name)});
+    plan.warnings.push_back({"spills", phrase("The device function {} spills registers.", name_kernel(symbol).name)});
   }
   for (const auto& [symbol, bytes] : report.function_frames) {
-    plan.warnings.push_back({"stack", translatable("The device function {} has a stack frame of {} bytes.",
-                                                   name_kernel(symbol).name, bytes)});
+    plan.warnings.push_back(
+        {"stack", phrase("The device function {} has a stack frame of {} bytes.", name_kernel(symbol).name, bytes)});
   }
 }
 

@@ -75,7 +75,7 @@ inline double waves_of(const Dim3& grid, const Occupancy& occupancy, std::uint64
 
 struct PlanWarning {
   std::string_view code;
-  Message message;
+  std::string message;
 };
 
 struct KernelPlan {

@@ -11,7 +11,7 @@ Json target_json(const std::optional<CodeTarget>& target) { return target ? Json
 Json dim3_json(const std::optional<Dim3>& size) { return size ? Json(std::vector{size->x, size->y, size->z}) : Json(); }
 
 Json warning_json(const PlanWarning& warning) {
-  return Json::object({{"code", warning.code}, {"message", warning.message.text()}});
+  return Json::object({{"code", warning.code}, {"message", warning.message}});
 }
 
 Json step_json(const std::optional<OccupancyStep>& step) {
@@ -24,8 +24,7 @@ Json step_json(const std::optional<OccupancyStep>& step) {
 
 Json violation_json(const Violation& violation, const Launch& launch, const Limits& card) {
   const LaunchFix& fix = violation.fix;
-  std::vector<std::string> ways;
-  for (const Message& way : fix_messages(violation, launch, card)) ways.push_back(way.text());
+  const std::vector<std::string> ways = fix_messages(violation, launch, card);
   return Json::object({{"limit", violation.limit},
                        {"asked", violation.asked},
                        {"allowed", violation.allowed},
@@ -37,7 +36,7 @@ Json violation_json(const Violation& violation, const Launch& launch, const Limi
                                              {"shared_bytes", fix.shared_bytes},
                                              {"shared_opt_in", fix.shared_opt_in},
                                              {"message", join(ways, ", or ")}})},
-                       {"message", violation_message(violation).text()}});
+                       {"message", violation_message(violation)}});
 }
 
 Json kernel_plan_json(const KernelPlan& plan, const Limits& card) {
@@ -92,7 +91,7 @@ std::optional<Dim3> dim3_from(const Json& size) {
 std::vector<PlanWarning> warnings_from(const Json& part) {
   std::vector<PlanWarning> warnings;
   for (const Json& warning : part["warnings"].items())
-    warnings.push_back({{}, Message(plain_text(warning["message"].as_string().value()))});
+    warnings.push_back({{}, plain_text(warning["message"].as_string().value())});
   return warnings;
 }
 

@@ -27,7 +27,4 @@ std::string format_runtime(std::string_view pattern, const Values&... values) {
   return format_packed({pattern.data(), pattern.size()}, fmt::make_format_args(values...));
 }
 
-/// For values whose number is only known at run time.
-std::string format_list(std::string_view pattern, const std::vector<std::string>& values);
-
 }  // namespace gpuscope

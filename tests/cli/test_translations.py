@@ -80,7 +80,7 @@ def causes_of_bench():
 
 
 def translated_texts():
-    for text, *_ in calls_of("tr|tr_text|tr_format|translatable"):
+    for text, *_ in calls_of("tr|tr_text|tr_format"):
         yield from text
     for _, singulars, *_ in calls_of("tr_counted"):
         yield from ("{} " + singular for singular in singulars)
@@ -106,14 +106,14 @@ def width(text):
 
 def test_no_translation_is_missing():
     wanted = set(translated_texts())
-    assert {"not supported", "Busy", "Warp size", "per warp", "use block {}"} <= wanted
+    assert {"not supported", "Busy", "Warp size", "per warp"} <= wanted
     assert {"{} fault", "slow memory", "narrow link", "hang"} <= wanted
     assert sorted(wanted - {cells[0] for _, cells in VIEW_ROWS}) == []
 
 
 def test_the_rows_of_phrases_are_those_of_the_code():
     wanted = set(phrases())
-    assert {"idle at every sample", "{:d} other processes", "1 row", "timed out"} <= wanted
+    assert {"idle at every sample", "{:d} other processes", "1 row", "use block {}", "timed out"} <= wanted
     assert sorted(wanted ^ {cells[0] for _, cells in PHRASE_ROWS}) == []
 
 
