@@ -35,6 +35,12 @@ std::vector<std::string> Arguments::list(std::string_view option) const {
 
 std::optional<std::uint64_t> Arguments::count(std::string_view option) const { return parsed(option, parse_count); }
 
+std::optional<std::uint64_t> Arguments::count_from_one(std::string_view option) const {
+  const std::optional<std::uint64_t> number = count(option);
+  if (number == 0U) throw std::invalid_argument(std::string(option) + ": it must be at least 1");
+  return number;
+}
+
 std::optional<std::uint64_t> Arguments::size(std::string_view option) const { return parsed(option, parse_size); }
 
 std::optional<std::chrono::milliseconds> Arguments::duration(std::string_view option) const {
@@ -55,6 +61,12 @@ void Arguments::allow_one_of(std::initializer_list<std::string_view> options) co
     if (has(option)) given.emplace_back(option);
   }
   if (given.size() > 1) throw std::invalid_argument(join(given, " and ") + " cannot be used together");
+}
+
+void Arguments::refuse(std::initializer_list<std::string_view> options, std::string_view why) const {
+  for (const std::string_view option : options) {
+    if (was_typed(option)) throw std::invalid_argument(std::string(option).append(" ").append(why));
+  }
 }
 
 }  // namespace gpuscope::app

@@ -24,13 +24,13 @@ class Arguments {
   void imply(std::string_view flag) { implied_ = flag; }
 
   bool has(std::string_view option) const;
-  bool was_typed(std::string_view option) const { return !texts(option).empty(); }
   std::optional<std::string> text(std::string_view option) const;
   /// Each value of a repeatable option, in order.
   std::vector<std::string> texts(std::string_view option) const;
   /// The comma-separated items of all its values.
   std::vector<std::string> list(std::string_view option) const;
   std::optional<std::uint64_t> count(std::string_view option) const;
+  std::optional<std::uint64_t> count_from_one(std::string_view option) const;
   std::optional<std::uint64_t> size(std::string_view option) const;
   std::optional<std::chrono::milliseconds> duration(std::string_view option) const;
   /// A duration that is long enough to sample at.
@@ -50,8 +50,12 @@ class Arguments {
 
   /// Refuses two of these together.
   void allow_one_of(std::initializer_list<std::string_view> options) const;
+  /// Refuses any of these that was typed. `why` follows its name.
+  void refuse(std::initializer_list<std::string_view> options, std::string_view why) const;
 
  private:
+  bool was_typed(std::string_view option) const { return !texts(option).empty(); }
+
   std::vector<std::pair<std::string, std::string>> given_;
   std::string implied_;
 };

@@ -15,6 +15,7 @@ inline constexpr int exit_done = 0;
 inline constexpr int exit_answer_is_no = 1;
 inline constexpr int exit_bad_input = 2;
 inline constexpr int exit_no_gpu = 3;
+inline constexpr int exit_interrupted = 130;
 
 /// Ends the program with a message and a status. Any other exception ends it with exit_bad_input.
 class Failure : public std::runtime_error {

@@ -15,17 +15,13 @@
 namespace gpuscope::app {
 namespace {
 
-constexpr int exit_bench_stopped = 130;
-
 void write_bench(Output& output, const Arguments& arguments, const Json& document) {
   output.write_or_show(arguments.has("--json") ? document.pretty() : bench_text(document, output.style()));
 }
 
 int show_demo_bench(const Arguments& arguments, Output& output) {
-  for (const std::string_view option : {"--only", "--duration", "--force", "--id", "--replay"}) {
-    if (arguments.has(option))
-      throw std::invalid_argument(format_text("{} needs a GPU to test, and --demo tests none", option));
-  }
+  arguments.refuse({"--only", "--duration", "--force", "--id", "--replay"},
+                   "needs a GPU to test, and --demo tests none");
   write_bench(output, arguments, Json::parse(embedded::demo_bench_json()));
   return exit_done;
 }
@@ -64,7 +60,7 @@ int run_bench(const Arguments& arguments) {
   for (const Problem& problem : result.problems) notify(tr_phrases(problem.message));
   if (any_gpu([](const BenchGpu& gpu) { return gpu.verdict == BenchStatus::fault || gpu.in_use; }))
     return exit_answer_is_no;
-  if (!result.complete) return exit_bench_stopped;
+  if (!result.complete) return exit_interrupted;
   return any_gpu([](const BenchGpu& gpu) { return gpu.verdict != BenchStatus::skipped; }) ? exit_done : exit_no_gpu;
 }
 

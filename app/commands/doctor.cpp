@@ -13,9 +13,7 @@ namespace gpuscope::app {
 namespace {
 
 Options doctor_options(const Arguments& arguments) {
-  for (const std::string option : {"--replay", "--demo", "--id"}) {
-    if (arguments.has(option)) throw std::invalid_argument(option + ": doctor always examines this whole machine");
-  }
+  arguments.refuse({"--replay", "--demo", "--id"}, "cannot be used: doctor always examines this whole machine");
   Options options = monitor_options(arguments, MetricSet::defaults() | health::metrics());
   if (arguments.has("--timeout")) options.init_timeout = std::max(options.timeout, std::chrono::milliseconds(3000));
   return options;

@@ -13,12 +13,6 @@
 namespace gpuscope::app {
 namespace {
 
-std::optional<std::uint64_t> count_from_one(const Arguments& arguments, std::string_view option) {
-  const std::optional<std::uint64_t> count = arguments.count(option);
-  if (count == 0U) throw std::invalid_argument(std::string(option) + ": must be at least 1");
-  return count;
-}
-
 PlanRequest plan_request(const Arguments& arguments) {
   return {.input = {.path = arguments.operands.empty() ? std::nullopt : std::optional(arguments.operands.front()),
                     .kernel = arguments.text("--kernel"),
@@ -31,8 +25,8 @@ PlanRequest plan_request(const Arguments& arguments) {
                      .dynamic_shared_bytes = arguments.size("--dynamic-shared").value_or(0),
                      .shared_opt_in = arguments.has("--shared-opt-in")},
           .work = arguments.parsed("--work", parse_dim3),
-          .per_thread = count_from_one(arguments, "--per-thread").value_or(1),
-          .sm_count = count_from_one(arguments, "--sm-count")};
+          .per_thread = arguments.count_from_one("--per-thread").value_or(1),
+          .sm_count = arguments.count_from_one("--sm-count")};
 }
 
 PlannedCard named_card(const std::string& query) {
@@ -58,8 +52,7 @@ Plan plan_unless_stopped(const PlannedCard& card, const PlanRequest& request) {
   try {
     return make_plan(card, request);
   } catch (const std::runtime_error& error) {
-    constexpr int exit_after_ctrl_c = 130;
-    if (terminal::stop_requested()) throw Failure(exit_after_ctrl_c, error.what());
+    if (terminal::stop_requested()) throw Failure(exit_interrupted, error.what());
     throw;
   }
 }

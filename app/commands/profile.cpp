@@ -28,8 +28,8 @@ void check_trace_file(const Arguments& arguments) {
 int show_demo_profile(const Arguments& arguments) {
   if (!arguments.trailing_command.empty())
     throw std::invalid_argument("--demo shows a saved profile, and runs no command");
-  refuse_options(arguments, {"--trace", "--delay", "--duration", "--record", "--interval", "--metrics", "--replay"},
-                 "needs a command to profile, and --demo runs none");
+  arguments.refuse({"--trace", "--delay", "--duration", "--record", "--interval", "--metrics", "--replay"},
+                   "needs a command to profile, and --demo runs none");
   Output output(arguments, replaced_by_profile(arguments));
   LineReader demo = LineReader::over(embedded::demo_profile_json(), "the demo");
   output.write(saved_profile_report(arguments, demo, output.style()));
@@ -41,7 +41,7 @@ int run_profile(const Arguments& arguments) {
   if (arguments.trailing_command.empty()) {
     throw std::invalid_argument("profile needs a command: gpuscope profile -- CMD... (or --demo)");
   }
-  const std::optional<std::size_t> top = chosen_top(arguments);
+  const std::optional<std::size_t> top = arguments.count_from_one("--top");
   Measuring measuring(arguments, replaced_by_profile(arguments));
   check_trace_file(arguments);
   profiling::Session session({.meter = measuring.meter_options(),

@@ -23,9 +23,8 @@ int run_record(const Arguments& arguments) {
   if (!path) throw std::invalid_argument("record needs -o FILE, or '-o -' for standard output");
   arguments.allow_one_of({"--count", "--duration"});
   const std::chrono::milliseconds interval = arguments.interval("--interval").value_or(std::chrono::seconds(1));
-  const std::optional<std::uint64_t> count = arguments.count("--count");
+  const std::optional<std::uint64_t> count = arguments.count_from_one("--count");
   const std::optional<std::chrono::milliseconds> duration = arguments.duration("--duration");
-  if (count == 0U) throw std::invalid_argument("--count: it must be at least 1");
   Options options = monitor_options(arguments, metrics_worth_recording());
   choose_command_lines(arguments, options.metrics);
   RecordingFile file(*path, options.replay_file);

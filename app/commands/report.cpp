@@ -128,7 +128,7 @@ int run_report(const Arguments& arguments) {
     output.write(saved_profile_report(arguments, *file, output.style()));
     return exit_done;
   }
-  refuse_options(arguments, {"--against", "--top"}, "is for saved profiles, and this is a recording");
+  arguments.refuse({"--against", "--top"}, "is for saved profiles, and this is a recording");
   if (rows == "samples") {
     write_sample_rows(arguments, input, output);
   } else if (rows == "processes") {

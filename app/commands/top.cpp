@@ -51,11 +51,10 @@ int run_top(const Arguments& arguments) {
   settings.options = monitor_options(arguments, top::SampleReader::metrics());
   settings.options.undocumented_calls = arguments.has("--sensors");
   settings.interval = arguments.interval("--interval");
-  settings.count = arguments.count("--count");
+  settings.count = arguments.count_from_one("--count");
   // A host cannot be told when a process's share is due, so it reads that at every sample.
   settings.hosts = hosts_options(arguments, top::SampleReader::metrics().add(Metric::process_busy));
   if (settings.hosts) settings.hosts->interval = settings.interval.value_or(settings.hosts->interval);
-  if (settings.count == 0U) throw std::invalid_argument("--count: at least one sample must be asked for");
   settings.unicode = output.style().unicode && !arguments.has("--ascii");
   settings.json = arguments.has("--json");
   settings.view.demo = settings.options.demo;

@@ -58,7 +58,6 @@ Hosts open_hosts(HostsOptions options) {
 
 void show_hosts(const HostsOptions& options, std::uint64_t rounds,
                 const std::function<void(const std::vector<Host>&)>& show) {
-  constexpr int exit_interrupted = 130;
   terminal::catch_stop_requests();
   const Hosts hosts = open_hosts(options);
   if (!await_hosts(hosts, rounds == UINT64_MAX ? Clock::now() + first_look_patience : Clock::time_point::max()))

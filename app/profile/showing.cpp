@@ -21,24 +21,12 @@ profiling::ProfiledRun read_chosen_gpus(const Arguments& arguments, LineReader& 
 
 Option top_option() { return {"--top", "N", "Show this many kernels (default: as many as fit one screen)"}; }
 
-std::optional<std::size_t> chosen_top(const Arguments& arguments) {
-  const std::optional<std::uint64_t> top = arguments.count("--top");
-  if (top == 0U) throw std::invalid_argument("--top: it must be at least 1");
-  return top;
-}
-
-void refuse_options(const Arguments& arguments, std::initializer_list<std::string_view> options, std::string_view why) {
-  for (const std::string_view option : options) {
-    if (arguments.was_typed(option)) throw std::invalid_argument(format_text("{} {}", option, why));
-  }
-}
-
 SavedWork replaced_by_profile(const Arguments& arguments) {
   return arguments.has("--json") && !arguments.has("--against") ? SavedWork::profile : SavedWork::none;
 }
 
 std::string profile_in_chosen_form(const Arguments& arguments, const profiling::ProfiledRun& run, const Style& style) {
-  const std::optional<std::size_t> top = chosen_top(arguments);
+  const std::optional<std::size_t> top = arguments.count_from_one("--top");
   if (arguments.has("--json")) return profiling::pretty_json(run);
   if (!wants_page(arguments)) return profile_text(run, style, top);
   set_language(Language::english);  // A page shares some words with the text, and has no others translated.
@@ -46,11 +34,11 @@ std::string profile_in_chosen_form(const Arguments& arguments, const profiling::
 }
 
 std::string saved_profile_report(const Arguments& arguments, LineReader& file, const Style& style) {
-  refuse_options(arguments, {"--csv", "--rows", "--from", "--to"}, "is for recordings: a profile holds no samples");
+  arguments.refuse({"--csv", "--rows", "--from", "--to"}, "is for recordings: a profile holds no samples");
   const std::optional<std::string> against = arguments.text("--against");
   if (!against) return profile_in_chosen_form(arguments, read_chosen_gpus(arguments, file), style);
 
-  const std::optional<std::size_t> top = chosen_top(arguments);
+  const std::optional<std::size_t> top = arguments.count_from_one("--top");
   if (wants_page(arguments) && !arguments.has("--json"))
     throw std::invalid_argument("--against gives text or --json, and no page");
   LineReader earlier_file = LineReader::open_unpacking(*against);

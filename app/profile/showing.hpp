@@ -1,6 +1,5 @@
 #pragma once
 
-#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,9 +15,6 @@
 namespace gpuscope::app {
 
 Option top_option();
-std::optional<std::size_t> chosen_top(const Arguments& arguments);
-/// Throws std::invalid_argument for the first of `options` that was given, with `why` after its name.
-void refuse_options(const Arguments& arguments, std::initializer_list<std::string_view> options, std::string_view why);
 
 /// JSON, a page or text.
 std::string profile_in_chosen_form(const Arguments& arguments, const profiling::ProfiledRun& run, const Style& style);

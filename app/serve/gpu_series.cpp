@@ -41,7 +41,8 @@ Labels identity_labels(const Gpu& gpu) {
       [&]<class T>(Metric metric, const Reading<T>& reading) {
         // Queries join on this series, so it must not start anew at a fault.
         if constexpr (std::is_same_v<T, std::string>) {
-          if (metric != Metric::recovery_action) labels = labels.with(describe(metric).key, reading.value_or(""));
+          if (describe(metric).kind == MetricKind::setting)
+            labels = labels.with(describe(metric).key, reading.value_or(""));
         }
       },
       gpu);
