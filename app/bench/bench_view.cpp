@@ -174,9 +174,7 @@ std::string gpu_section(const Json& gpu, const Style& style) {
   for (const Json& finding : gpu["findings"].items()) {
     const std::string status = text_of(finding["status"]);
     const Tone tone = status == "ok" ? Tone::plain : status == "fault" ? Tone::bad : Tone::warning;
-    text += style.paint(tone, "  > " + wrap(tr_phrases(text_of(finding["message"])),
-                                            std::max<std::size_t>(style.columns, 40) - 4, "    ")) +
-            '\n';
+    text += marked_text(">", tr_phrases(text_of(finding["message"])), tone, style);
     if (const std::string remedy = text_of(finding["remedy"]); !remedy.empty())
       text += paragraph("", tr_phrases(remedy), style);
   }

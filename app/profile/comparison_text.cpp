@@ -3,7 +3,7 @@
 
 #include "profile/views.hpp"
 #include "profile/wording.hpp"
-#include "report/summary_text.hpp"
+#include "summary/summary_text.hpp"
 #include "support/format.hpp"
 #include "view/language.hpp"
 #include "view/layout.hpp"
@@ -147,8 +147,7 @@ std::string finding_changes(const profiling::Comparison& comparison, const Style
       if (comparison.gpus.size() > 1) status = tr_format("{} on GPU {}", status, index);
       const std::string message = tr_format("{}: {}", status, tr_phrases(change.finding.message));
       if (change.status == "cured") {
-        const std::string lines = wrap(message, std::max<std::size_t>(style.columns, 40) - 4, "    ");
-        cured += style.paint(Tone::good, format_text("  {} {}", style.glyph("✓", "+"), lines)) + '\n';
+        cured += marked_text(style.glyph("✓", "+"), message, Tone::good, style);
       } else {
         open += report::finding_text(change.finding, message, style);
       }

@@ -5,8 +5,9 @@
 #include "embedded/profile_css.hpp"
 #include "profile/views.hpp"
 #include "profile/wording.hpp"
-#include "report/html_charts.hpp"
-#include "report/summary_text.hpp"
+#include "summary/html_charts.hpp"
+#include "summary/summary_html.hpp"
+#include "summary/summary_text.hpp"
 #include "support/format.hpp"
 #include "support/timestamps.hpp"
 #include "support/unicode.hpp"
@@ -172,11 +173,7 @@ std::string ranges_html(const std::vector<RangeProfile>& ranges, std::size_t top
 std::string profiled_gpu_html(const Profile& profile, const GpuSummary& gpu, std::size_t top) {
   const GpuProfile* const traced = profiling::find_traced(profile, gpu.index);
   if (traced == nullptr && !is_worth_showing_untraced(profile, gpu)) return {};
-  std::string html = format_text("<section><h2>{} <span>{}</span></h2><p class=\"id\">{} {}</p>\n",
-                                 html_text(report::gpu_label(profile.summary, gpu)), html_text(gpu.name),
-                                 html_text(gpu.host), html_text(gpu.id));
-  if (gpu.state != State::ok) html += format_text("<p class=\"finding\">{} at the end</p>\n", state_text(gpu.state));
-  html += report::findings_html(gpu.findings);
+  std::string html = "<section>" + report::gpu_heading_html(profile.summary, gpu);
   if (traced != nullptr) {
     html += span_tiles_html(gpu, *traced) + timeline_html(*traced) + kernels_html(kernels_on(profile, gpu.index), top) +
             copies_html(profile, gpu.index);

@@ -3,8 +3,8 @@
 
 #include "profile/views.hpp"
 #include "profile/wording.hpp"
-#include "report/summary_text.hpp"
 #include "summary/findings.hpp"
+#include "summary/summary_text.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 #include "support/unicode.hpp"

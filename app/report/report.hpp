@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "report/history.hpp"
 #include "report/recording_summary.hpp"
+#include "summary/history.hpp"
 #include "view/style.hpp"
 
 namespace gpuscope::app::report {

@@ -1,22 +1,15 @@
 #include <algorithm>
 #include <gpuscope/version.hpp>
 
-#include "report/html_charts.hpp"
 #include "report/report.hpp"
-#include "report/summary_text.hpp"
+#include "summary/html_charts.hpp"
+#include "summary/summary_html.hpp"
+#include "summary/summary_text.hpp"
 #include "support/format.hpp"
 #include "view/values.hpp"
 
 namespace gpuscope::app::report {
 namespace {
-
-template <class T>
-std::string tile_html(std::string_view label, const Reading<T>& reading, const std::string& value,
-                      const std::string& detail) {
-  if (!reading.requested()) return {};
-  return reading ? figure_tile_html(label, value, detail)
-                 : figure_tile_html(label, "&ndash;", missing_text(reading.reason()));
-}
 
 std::string processes_html(const Report& report, const std::string& gpu_key, const TimeAxis& axis) {
   constexpr std::size_t most_lanes = 40;
@@ -37,11 +30,8 @@ std::string processes_html(const Report& report, const std::string& gpu_key, con
 
 std::string gpu_section_html(const Report& report, const GpuSummary& gpu, std::size_t number, const TimeAxis& axis) {
   const auto& [key, track] = report.history.find(gpu);
-  std::string html = format_text("<section id=\"gpu{}\"><h2>{} <span>{}</span></h2><p class=\"id\">{} {}</p>\n", number,
-                                 html_text(gpu_label(report.summary, gpu)), html_text(gpu.name), html_text(gpu.host),
-                                 html_text(gpu.id));
-  if (gpu.state != State::ok) html += format_text("<p class=\"finding\">{} at the end</p>\n", state_text(gpu.state));
-  html += findings_html(gpu.findings) + gpu_figures_html(gpu) + "<div class=\"charts\">\n";
+  std::string html = format_text("<section id=\"gpu{}\">", number) + gpu_heading_html(report.summary, gpu) +
+                     gpu_figures_html(gpu) + "<div class=\"charts\">\n";
   html +=
       chart_html({{{Series::busy, "Busy", "busy"}, {Series::sm_active, "SM active", "sm"}}, Unit::percent, 100, true},
                  track, axis);
@@ -74,31 +64,6 @@ std::string gpu_table_html(const Summary& summary) {
 }
 
 }  // namespace
-
-std::string gpu_figures_html(const GpuSummary& gpu) {
-  std::string html = "<dl>";
-  if (was_partly_in_use(gpu)) {
-    html += tile_html("In use", gpu.in_use_seconds, seconds_text(*gpu.in_use_seconds),
-                      "of " + seconds_text(gpu.covered_seconds));
-  }
-  for (const ShareFigure& share : share_figures(gpu)) {
-    const std::string in_use = was_partly_in_use(gpu) ? percent_cell(share.in_use) + " in use, " : "";
-    html += tile_html(format_text("{}, mean", share.label), share.mean, figure_text(share.mean, Unit::percent),
-                      in_use + "peak " + figure_text(share.peak, Unit::percent));
-  }
-  const bool throttled = gpu.throttle_reasons.bits != 0;
-  return html +
-         tile_html("Peak memory", gpu.peak_memory_bytes, figure_text(gpu.peak_memory_bytes),
-                   gpu.memory_total_bytes ? "of " + figure_text(gpu.memory_total_bytes) : "") +
-         tile_html("Power, mean", gpu.mean_power_watts, figure_text(gpu.mean_power_watts, Unit::watts),
-                   "peak " + figure_text(gpu.peak_power_watts, Unit::watts)) +
-         tile_html("Energy", gpu.energy_joules, energy_text(gpu),
-                   gpu.energy_is_estimate ? "estimated from power" : "from the counter") +
-         tile_html("Throttled", gpu.throttled_seconds,
-                   throttled ? seconds_text(gpu.throttled_seconds.value_or(0)) : "never",
-                   throttled ? throttle_text(gpu.throttle_reasons) : "") +
-         "</dl>\n";
-}
 
 std::string report_html(const Report& report) {
   std::string html = page_start_html(report.title, "report");

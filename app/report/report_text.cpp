@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "report/report.hpp"
-#include "report/summary_text.hpp"
+#include "summary/summary_text.hpp"
 #include "support/format.hpp"
 #include "support/timestamps.hpp"
 #include "view/language.hpp"

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "report/summary_text.hpp"
 #include "summary/findings.hpp"
 #include "summary/summary_json.hpp"
+#include "summary/summary_text.hpp"
 #include "support/format.hpp"
 #include "support/phrase.hpp"
 #include "support/strings.hpp"

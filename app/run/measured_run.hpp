@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "platform/child_process.hpp"
-#include "report/history.hpp"
+#include "summary/history.hpp"
 #include "support/json.hpp"
 #include "view/style.hpp"
 

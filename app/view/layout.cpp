@@ -68,6 +68,12 @@ std::string labelled_text(std::string_view label, std::string_view text, std::si
   return pad(label, margin - 1) + ' ' + wrap(text, width, std::string(margin, ' ')) + '\n';
 }
 
+std::string marked_text(std::string_view mark, std::string_view text, Tone tone, const Style& style) {
+  std::string lines = labelled_text("  " + std::string(mark), text, 4, style.columns);
+  lines.pop_back();
+  return style.paint(tone, lines) + '\n';
+}
+
 Table::Table(std::vector<Align> columns, std::size_t gap)
     : alignments_(std::move(columns)), widths_(alignments_.size()), gap_(gap) {}
 

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "view/style.hpp"
+
 // Widths are terminal columns, so Chinese text and coloured text line up.
 namespace gpuscope::app {
 
@@ -16,6 +18,8 @@ std::string pad(std::string_view text, std::size_t width, Align align = Align::l
 std::string wrap(std::string_view text, std::size_t width, std::string_view indent = "");
 /// A line with `label` in a margin and `text` wrapped beside it, `columns` wide in all (but at least 40).
 std::string labelled_text(std::string_view label, std::string_view text, std::size_t margin, std::size_t columns);
+/// A finding's paragraph, after a mark such as ">".
+std::string marked_text(std::string_view mark, std::string_view text, Tone tone, const Style& style);
 
 /// Columns as wide as their widest cell. The last cell of a short row runs on, and widens nothing.
 class Table {

@@ -1,10 +1,10 @@
-#include "report/html_charts.hpp"
+#include "summary/html_charts.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "embedded/report_css.hpp"
-#include "report/summary_text.hpp"
+#include "summary/summary_text.hpp"
 #include "support/format.hpp"
 #include "support/timestamps.hpp"
 #include "support/unicode.hpp"
@@ -163,7 +163,7 @@ std::string throttle_lane_html(const Track& track, const TimeAxis& axis) {
   return R"(<h3>Throttled</h3>)" + html + "</div>\n";
 }
 
-std::string process_lane_html(const ProcessSpan& span, const TimeAxis& axis) {
+std::string process_lane_html(const recording::ProcessSpan& span, const TimeAxis& axis) {
   const std::string name = span.name.value_or("unnamed");
   const std::string facts = format_text("pid {}{}, peak {}, {}", span.pid, span.user ? ", " + *span.user : "",
                                         span.peak_memory_bytes ? bytes_text(*span.peak_memory_bytes) : "unknown",

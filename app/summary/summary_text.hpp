@@ -3,9 +3,10 @@
 #include <gpuscope/summary.hpp>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-#include "report/time_axis.hpp"
+#include "summary/time_axis.hpp"
 #include "support/phrase.hpp"
 #include "view/style.hpp"
 
@@ -52,12 +53,12 @@ std::string gpu_label(const Summary& summary, const GpuSummary& gpu);
 /// One GPU in the terminal: a heading, and a table with small charts. An empty `track` leaves the charts out.
 std::string gpu_figures(const Summary& summary, const GpuSummary& gpu, const Track& track, const TimeAxis& axis,
                         const Style& style);
+std::string with_stake(const std::string& message, const Finding& finding);
+/// A remedy may end in ": gpuscope ...". That command is to be pasted, so it gets a line of its own, however long.
+std::pair<std::string_view, std::string_view> words_and_command(std::string_view remedy);
 /// Each finding with the time at stake, and its next step below it. Empty for none.
 std::string findings_text(const std::vector<Finding>& findings, const Style& style);
 /// One of them, with `message` in place of its own.
 std::string finding_text(const Finding& finding, const std::string& message, const Style& style);
-/// The same two for a page with report.css.
-std::string gpu_figures_html(const GpuSummary& gpu);
-std::string findings_html(const std::vector<Finding>& findings);
 
 }  // namespace gpuscope::app::report

@@ -1,4 +1,4 @@
-#include "report/time_axis.hpp"
+#include "summary/time_axis.hpp"
 
 #include <algorithm>
 #include <cmath>

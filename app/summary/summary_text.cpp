@@ -1,8 +1,7 @@
-#include "report/summary_text.hpp"
+#include "summary/summary_text.hpp"
 
 #include <algorithm>
 
-#include "report/html_charts.hpp"
 #include "summary/findings.hpp"
 #include "support/format.hpp"
 #include "support/phrase.hpp"
@@ -11,21 +10,6 @@
 #include "view/values.hpp"
 
 namespace gpuscope::app::report {
-namespace {
-
-std::string with_stake(const std::string& message, const Finding& finding) {
-  if (!finding.seconds_at_stake) return message;
-  return tr_format("{} (up to {} to gain)", message, seconds_text(*finding.seconds_at_stake));
-}
-
-/// A remedy may end in ": gpuscope ...". That command is to be pasted, so it gets a line of its own, however long.
-std::pair<std::string_view, std::string_view> words_and_command(std::string_view remedy) {
-  const std::size_t colon = remedy.find(": gpuscope ");
-  if (colon == std::string_view::npos) return {remedy, {}};
-  return {remedy.substr(0, colon + 1), remedy.substr(colon + 2)};
-}
-
-}  // namespace
 
 std::string_view missing_text(Reason reason) {
   return reason == Reason::needs_window ? tr("too short to measure") : reason_text(reason);
@@ -107,13 +91,22 @@ std::string gpu_label(const Summary& summary, const GpuSummary& gpu) {
   return format_text("{}GPU {}", host_prefix(summary, gpu.host), gpu.index);
 }
 
+std::string with_stake(const std::string& message, const Finding& finding) {
+  if (!finding.seconds_at_stake) return message;
+  return tr_format("{} (up to {} to gain)", message, seconds_text(*finding.seconds_at_stake));
+}
+
+std::pair<std::string_view, std::string_view> words_and_command(std::string_view remedy) {
+  const std::size_t colon = remedy.find(": gpuscope ");
+  if (colon == std::string_view::npos) return {remedy, {}};
+  return {remedy.substr(0, colon + 1), remedy.substr(colon + 2)};
+}
+
 std::string finding_text(const Finding& finding, const std::string& message, const Style& style) {
-  constexpr std::string_view margin = "    ";
-  const std::size_t width = std::max<std::size_t>(style.columns, 40) - margin.size();
-  std::string text = style.paint(Tone::warning, "  > " + wrap(with_stake(message, finding), width, margin)) + '\n';
+  std::string text = marked_text(">", with_stake(message, finding), Tone::warning, style);
   const auto [words, command] = words_and_command(finding.remedy);
-  if (!words.empty()) text += format_text("{}{}\n", margin, wrap(tr_phrases(words), width, margin));
-  if (!command.empty()) text += format_text("{}{}\n", margin, style.paint(Tone::accent, command));
+  if (!words.empty()) text += labelled_text("", tr_phrases(words), 4, style.columns);
+  if (!command.empty()) text += format_text("    {}\n", style.paint(Tone::accent, command));
   return text;
 }
 
@@ -121,18 +114,6 @@ std::string findings_text(const std::vector<Finding>& findings, const Style& sty
   std::string text;
   for (const Finding& finding : findings) text += finding_text(finding, tr_phrases(finding.message), style);
   return text;
-}
-
-std::string findings_html(const std::vector<Finding>& findings) {
-  std::string html;
-  for (const Finding& finding : findings) {
-    const auto [words, command] = words_and_command(finding.remedy);
-    // One that is about a kernel may start with its name, which must not get a capital.
-    html += format_text("<p class=\"finding{}\">{}<span>{}</span>{}</p>\n", finding.kernel.empty() ? "" : " named",
-                        html_text(with_stake(finding.message, finding)), html_text(words),
-                        command.empty() ? "" : "<code>" + html_text(command) + "</code>");
-  }
-  return html;
 }
 
 }  // namespace gpuscope::app::report

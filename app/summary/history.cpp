@@ -1,4 +1,4 @@
-#include "report/history.hpp"
+#include "summary/history.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "report/report.hpp"
-#include "report/time_axis.hpp"
+#include "report/process_timeline.hpp"
+#include "summary/time_axis.hpp"
 
 // Shapes are SVG that stretches with the page. Labels are HTML around it, so that they do not stretch.
 namespace gpuscope::app::report {
@@ -35,7 +35,7 @@ double round_top(double value, Unit unit);
 std::string chart_html(const TimeChart& chart, const Track& track, const TimeAxis& axis);
 /// Empty where the GPU was never throttled.
 std::string throttle_lane_html(const Track& track, const TimeAxis& axis);
-std::string process_lane_html(const ProcessSpan& span, const TimeAxis& axis);
+std::string process_lane_html(const recording::ProcessSpan& span, const TimeAxis& axis);
 std::string time_labels_html(const TimeAxis& axis);
 
 }  // namespace gpuscope::app::report

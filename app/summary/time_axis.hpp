@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "report/history.hpp"
+#include "summary/history.hpp"
 
 namespace gpuscope::app::report {
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "report/summary_text.hpp"
+#include "summary/summary_text.hpp"
 #include "view/language.hpp"
 #include "view/layout.hpp"
 #include "view/values.hpp"
