@@ -1,6 +1,7 @@
 #include "cli/foreground.hpp"
 #include "run/measuring.hpp"
 #include "summary/findings.hpp"
+#include "summary/notes.hpp"
 
 namespace gpuscope::app {
 namespace {
@@ -17,7 +18,10 @@ int run_measured(const Arguments& arguments) {
         run.history.finish();
         recording::judge_ending(run.summary, run.status);
       },
-      [&](const Style& style) { return arguments.has("--json") ? run_json(run).pretty() : run_text(run, style); });
+      [&](const Style& style) {
+        return arguments.has("--json") ? recording::run_json(run.summary, run.program, run.status).pretty()
+                                       : run_text(run, style);
+      });
 }
 
 }  // namespace

@@ -275,13 +275,8 @@ class ProfileText {
 
  private:
   std::string heading() const {
-    std::string wall = style_.paint(Tone::heading, seconds_text(profile_.summary.wall_seconds));
-    if (profile_.summary.cpu_seconds) wall += tr_format("; CPU {}", report::cpu_text(profile_.summary));
-    if (!run_.command) return tr_format("Wall time {}", wall) + '\n';
-    const platform::ExitStatus status = run_.command->status;
-    return tr_format("{} {}; wall time {}", style_.paint(Tone::heading, plain_text(run_.command->program)),
-                     style_.paint(status.succeeded() ? Tone::plain : Tone::bad, tr_phrases(status.text())), wall) +
-           '\n';
+    if (!run_.command) return report::run_heading(profile_.summary, {}, std::nullopt, style_);
+    return report::run_heading(profile_.summary, run_.command->program, run_.command->status, style_);
   }
 
   std::string traced_gpu(const GpuSummary& sampled, const GpuProfile& gpu, std::size_t top, std::size_t ranges) const {

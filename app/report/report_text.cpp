@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "report/report.hpp"
+#include "summary/notes.hpp"
 #include "summary/summary_text.hpp"
 #include "support/format.hpp"
 #include "support/timestamps.hpp"
@@ -72,8 +73,9 @@ std::string report_text(const Report& report, const Style& style) {
 }
 
 std::string closing_notes(const Summary& summary) {
-  if (std::none_of(summary.gpus.begin(), summary.gpus.end(), is_worth_profiling)) return interval_note(summary);
-  return format_text("{} {}", interval_note(summary), profile_note);
+  if (std::none_of(summary.gpus.begin(), summary.gpus.end(), recording::is_worth_profiling))
+    return recording::interval_note(summary);
+  return format_text("{} {}", recording::interval_note(summary), recording::profile_note);
 }
 
 std::vector<std::string> overview_lines(const Report& report) {

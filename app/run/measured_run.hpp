@@ -6,7 +6,6 @@
 
 #include "platform/child_process.hpp"
 #include "summary/history.hpp"
-#include "support/json.hpp"
 #include "view/style.hpp"
 
 namespace gpuscope::app {
@@ -21,6 +20,5 @@ struct MeasuredRun {
 std::string run_text(const MeasuredRun& run, const Style& style);
 /// The same table for a Meter's summary, which has no samples to draw the charts from.
 std::string measurement_text(const Summary& summary, const Style& style);
-Json run_json(const MeasuredRun& run);
 
 }  // namespace gpuscope::app

@@ -5,6 +5,7 @@
 #include "summary/findings.hpp"
 #include "support/format.hpp"
 #include "support/phrase.hpp"
+#include "support/unicode.hpp"
 #include "view/language.hpp"
 #include "view/layout.hpp"
 #include "view/values.hpp"
@@ -33,12 +34,6 @@ std::string throttled_text(const GpuSummary& gpu) {
   if (!gpu.throttled_seconds) return std::string(missing_text(gpu.throttled_seconds.reason()));
   if (gpu.throttle_reasons.bits == 0) return tr_text("never");
   return tr_format("{} ({})", seconds_text(*gpu.throttled_seconds), throttle_text(gpu.throttle_reasons));
-}
-
-std::string interval_note(const Summary& summary) {
-  if (!summary.interval_seconds) return {};
-  return phrase("Sampled every {}: shorter spikes of memory or load can be missed.",
-                seconds_text(*summary.interval_seconds));
 }
 
 std::vector<ShareFigure> share_figures(const GpuSummary& gpu) {
@@ -75,12 +70,14 @@ std::string cpu_text(const Summary& summary) {
                    *summary.cpu_seconds / summary.wall_seconds);
 }
 
-bool is_worth_profiling(const GpuSummary& gpu) {
-  const auto says_so = [](const Finding& finding) {
-    return finding.remedy.find("gpuscope profile") != std::string::npos;
-  };
-  return gpu.vendor == "nvidia" && gpu.in_use_seconds.value_or(0) > 0 &&
-         std::none_of(gpu.findings.begin(), gpu.findings.end(), says_so);
+std::string run_heading(const Summary& summary, std::string_view program, std::optional<platform::ExitStatus> status,
+                        const Style& style) {
+  std::string wall = style.paint(Tone::heading, seconds_text(summary.wall_seconds));
+  if (summary.cpu_seconds) wall += tr_format("; CPU {}", cpu_text(summary));
+  if (!status) return tr_format("Wall time {}", wall) + '\n';
+  return tr_format("{} {}; wall time {}", style.paint(Tone::heading, plain_text(program)),
+                   style.paint(status->succeeded() ? Tone::plain : Tone::bad, tr_phrases(status->text())), wall) +
+         '\n';
 }
 
 std::string host_prefix(const Summary& summary, const std::string& host) {

@@ -1,13 +1,14 @@
 #pragma once
 
 #include <gpuscope/summary.hpp>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "platform/child_process.hpp"
 #include "summary/time_axis.hpp"
-#include "support/phrase.hpp"
 #include "view/style.hpp"
 
 // The words that the terminal summaries and the HTML page share.
@@ -21,8 +22,6 @@ std::string figure_text(const Reading<std::uint64_t>& bytes);
 std::string energy_text(const GpuSummary& gpu);
 /// "never", or "12 s (power cap)".
 std::string throttled_text(const GpuSummary& gpu);
-/// What the interval can miss; empty where that is not known.
-std::string interval_note(const Summary& summary);
 /// One of the figures that are a share of what the GPU could do.
 struct ShareFigure {
   std::string_view label;
@@ -40,11 +39,9 @@ std::string in_use_text(const GpuSummary& gpu);
 bool was_partly_in_use(const GpuSummary& gpu);
 /// "24.1 s (1.6 cores)"; empty where it was not measured.
 std::string cpu_text(const Summary& summary);
-/// Whether `gpuscope profile` would add something, and no finding says so yet.
-bool is_worth_profiling(const GpuSummary& gpu);
-inline constexpr std::string_view profile_note = phrase(
-    "Sampling cannot tell which kernels take the time, or whether they need to. For a CUDA program, 'gpuscope profile' "
-    "can.");
+/// The first line of `run` and `profile`. A block of code has no `status`.
+std::string run_heading(const Summary& summary, std::string_view program, std::optional<platform::ExitStatus> status,
+                        const Style& style);
 /// "node7 " where the summary has several hosts; otherwise empty.
 std::string host_prefix(const Summary& summary, const std::string& host);
 /// "GPU 0", with its host where the summary has several.
