@@ -10,6 +10,7 @@
 #include "platform/line_reader.hpp"
 #include "profile/saved/reader.hpp"
 #include "profile/views.hpp"
+#include "report/report.hpp"
 #include "run/measured_run.hpp"
 #include "snapshot/snapshot_json.hpp"
 #include "status/page.hpp"
@@ -31,7 +32,8 @@ std::string problem_lines(const Json& document, const Style& style) {
 }
 
 std::string draw_summary(const Json& document, const Style& style) {
-  return measurement_text(recording::summary_from_json(document), style);
+  const Summary summary = recording::summary_from_json(document);
+  return document.contains("process_count") ? report::figures_text(summary, style) : measurement_text(summary, style);
 }
 
 std::string draw_status(const Json& document, const Style& style) {

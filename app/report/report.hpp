@@ -33,6 +33,8 @@ std::vector<std::string> overview_lines(const Report& report);
 /// What sampling cannot tell.
 std::string closing_notes(const Summary& summary);
 std::string report_text(const Report& report, const Style& style);
+/// Without the charts and the processes, which a summary does not hold.
+std::string figures_text(const Summary& summary, const Style& style);
 /// One page that loads nothing and runs no script.
 std::string report_html(const Report& report);
 

@@ -72,6 +72,13 @@ std::string report_text(const Report& report, const Style& style) {
   return text + '\n' + style.paint(Tone::faint, wrap(notes, style.columns)) + '\n';
 }
 
+std::string figures_text(const Summary& summary, const Style& style) {
+  std::string text = extent_line(summary) + '\n';
+  for (const GpuSummary& gpu : summary.gpus)
+    text += '\n' + gpu_figures(summary, gpu, {}, TimeAxis(History{}), style) + findings_text(gpu.findings, style);
+  return text + '\n' + wrap(closing_notes(summary), style.columns) + '\n';
+}
+
 std::string closing_notes(const Summary& summary) {
   if (std::none_of(summary.gpus.begin(), summary.gpus.end(), recording::is_worth_profiling))
     return recording::interval_note(summary);

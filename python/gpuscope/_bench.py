@@ -99,9 +99,5 @@ def bench(
     """
     values = {"id": gpus, "only": only, "duration": duration, "force": force, "timeout": timeout}
     options = settings("options", values | {"worker": program_path()})
-
-    def show(latest: Any) -> None:
-        if progress is not None:
-            progress(BenchProgress(latest))
-
-    return BenchResult(followed_document("bench", options, None if progress is None else show))
+    show = None if progress is None else lambda latest: progress(BenchProgress(latest))
+    return BenchResult(followed_document("bench", options, show))

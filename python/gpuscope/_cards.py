@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from ._native import Names, document_from, drawn, encoded, settings
+from ._native import FilePath, Names, document_from, drawn, encoded, settings
 from ._record import Problem, Record
 from ._waiting import interruptible
 
@@ -90,7 +90,7 @@ def properties(
     gpus: Names | None = None,
     ask_cuda: bool = False,
     timeout: float | None = None,
-    replay: str | os.PathLike[str] | None = None,
+    replay: FilePath | None = None,
     demo: bool = False,
 ) -> Inventory:
     """From NVML and the tables. `ask_cuda` starts the CUDA driver for its values, and spoils CUDA in later forks."""

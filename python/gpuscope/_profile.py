@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ._jobs import BlockDocument, Finding, GpuSummary, finished, started
-from ._native import Handle, Names, call, drawn, encoded
+from ._native import FilePath, Handle, Names, call, drawn, encoded
 from ._record import Problem, Record
 from ._waiting import Task
 
@@ -76,7 +76,7 @@ class Profile(Record):
         """Those of all GPUs: each one's gravest first, in the order of the GPUs."""
         return [finding for gpu in self.gpus for finding in gpu.findings]
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: FilePath) -> None:
         """Writes the JSON that `gpuscope report` shows and compares. A recording or a log there is a ValueError."""
         call("check_profile_path", encoded(os.fsdecode(path)))
         Path(path).write_text(json.dumps(dict(self), indent=2) + "\n", encoding="utf-8")
@@ -104,7 +104,7 @@ def profile(
     interval: float = 0.2,
     *,
     gpus: Names | None = None,
-    trace: str | os.PathLike[str] | None = None,
+    trace: FilePath | None = None,
     delay: float = 0,
     duration: float | None = None,
 ) -> Iterator[Profile]:

@@ -5,7 +5,7 @@ import os
 from types import TracebackType
 from typing import TypeVar
 
-from ._native import Handle, Names, call, contents, drawn, library, milliseconds, settings
+from ._native import FilePath, Handle, Names, call, contents, drawn, library, milliseconds, settings
 from ._record import Problem, Record
 from ._waiting import interruptible
 
@@ -113,7 +113,7 @@ class System(Closeable):
         *,
         gpus: Names | None = None,
         timeout: float | None = None,
-        replay: str | os.PathLike[str] | None = None,
+        replay: FilePath | None = None,
         demo: bool = False,
     ) -> None:
         options = settings(
@@ -153,7 +153,7 @@ def sample(
     gpus: Names | None = None,
     window: float = 0,
     timeout: float | None = None,
-    replay: str | os.PathLike[str] | None = None,
+    replay: FilePath | None = None,
     demo: bool = False,
 ) -> Snapshot:
     """One reading, as the `gpuscope` command takes it."""
