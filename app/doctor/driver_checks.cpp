@@ -102,7 +102,7 @@ void check_versions(const Evidence& evidence, Findings& findings) {
   if (report_compatibility_library(evidence, running, findings)) return;
   std::size_t compared = 0;
   for (const LibrarySearch* library : {&evidence.nvml, &evidence.cuda}) {
-    if (library->version.empty() || is_compatibility_library(*library)) continue;
+    if (library->version.empty() || library->is_for_compatibility()) continue;
     ++compared;
     if (library->version == running) continue;
     findings.fault("driver_version",

@@ -62,7 +62,7 @@ class Session {
     }
     for (Sample& sample : news.samples) {
       if (!model_.started && !hosts_) {
-        check_selection(sample.snapshot);
+        check_selection(sample.snapshot.problems);
         if (sample.snapshot.gpus.empty()) require_usable_gpu(sample.snapshot);
         if (!sample.snapshot.replay) view_.message.clear();
       }

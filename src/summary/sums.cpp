@@ -26,8 +26,8 @@ void Sums::take(Progress& run, const SampleStep& step, const Readings& readings)
   for (const auto gauge : {LoadSums::busy, LoadSums::power, LoadSums::throttled})
     tallies_[gauge].add_gauge(step, run.load[gauge], load[gauge]);
   for (const auto rate : {LoadSums::sm_active, LoadSums::occupancy, LoadSums::tensor, LoadSums::fp32, LoadSums::dram})
-    tallies_[rate].add_rate(run.unread[rate], step, load[rate]);
-  in_use_.add(run.unread_in_use, step, load);
+    tallies_[rate].add_rate(run.pending[rate], step, load[rate]);
+  in_use_.add(run.pending_in_use, step, load);
   energy_.add(run.energy, step, {readings.counter, load[LoadSums::power], readings.limit_watts});
   run.load = load;
   run.place = step.to;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <climits>
 
+#include "catalog/queries.hpp"
 #include "platform/environment.hpp"
 #include "platform/injected_library.hpp"
 #include "support/format.hpp"
@@ -143,7 +144,6 @@ Library load(const Releases& usable, std::optional<CudaVersion> driver) {
                                         shared.attempts().front().error));
     } else {
 #define CUPTI_FUNCTION(name, ...) library.name.bind(shared, #name);
-#include "catalog/queries.hpp"
 #include "toolkit/cupti_functions.def"
 #undef CUPTI_FUNCTION
       library.path = file;
