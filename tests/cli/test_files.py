@@ -292,7 +292,8 @@ def test_python_reports_warns_and_raises(gpuscope, python):
             report = gpuscope.report(pathlib.Path("root/torn"), end=end)
         assert (report.samples, report.skipped_lines, report.gpus[0].energy_joules) == (10, 1, 900)
         assert ["line 400: skipped" in str(warning.message) for warning in caught] == [True]
-        assert "H100" in str(gpuscope.report(demo=True))
+        shown = str(gpuscope.report(demo=True))
+        assert ("H100" in shown, "samples over" in shown, "this code" in shown) == (True, True, False)
         for files in [(), ("absent",), ("machine.txt",)]:
             assert type(raised(lambda: gpuscope.report(*files))) is ValueError
     """)

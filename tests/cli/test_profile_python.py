@@ -50,6 +50,16 @@ def test_each_block_has_exactly_its_own_work(cuda_python, launches_before):
     """)
 
 
+def test_an_unused_gpu_has_no_peak_where_earlier_allocations_went_unseen(gpuscope, cuda_python):
+    gpuscope.machine("gpu\ngpu")
+    cuda_python("""
+        launch("before", 1)
+        with gpuscope.profile() as profile:
+            launch("step", 1)
+        assert profile.complete and (profile.gpus[1].traced, profile.gpus[1].peak_allocated_bytes) == (False, None)
+    """)
+
+
 def test_it_prints_and_saves_what_report_shows(gpuscope, cuda_python):
     printed = cuda_python("""
         with gpuscope.profile(trace="timeline.json") as profile:

@@ -154,6 +154,14 @@ def test_an_incomplete_profile_cures_nothing(gpuscope, old_and_new):
     assert ["not complete" in comparison["notes"][0], "status 1" in comparison["notes"][1]] == [True, True]
 
 
+def test_a_finding_of_two_kernels_is_followed_for_each(gpuscope):
+    first, second = (f"kernel _Z6init_{name}P17curandStateXORWOW us=40000" for name in "ab")
+    save(gpuscope, "old.json", [first, second, "kernel k us=20000"])
+    save(gpuscope, "new.json", [second, "kernel k us=20000"])
+    (gpu,) = gpuscope.json("report", "new.json", "--against", "old.json")["gpus"]
+    assert {each["kernel"]: each["status"] for each in gpu["findings"]} == {"init_a": "cured", "init_b": "remains"}
+
+
 def test_runs_on_different_gpus_are_paired(gpuscope):
     gpuscope.machine("gpu\ngpu")
     save(gpuscope, "old.json", ["kernel blur us=100"])
