@@ -73,7 +73,8 @@ int dispatch(std::vector<std::string> words) {
     return print_answer(words.size() > 1 ? command_help(command_named(commands, words[1])) : program_help(commands));
   }
 
-  const Command& command = command_named(commands, take_command_name(words).value_or("status"));
+  const std::string name = take_command_name(words).value_or("status");
+  const Command& command = command_named(commands, name);
   Arguments arguments;
   try {
     arguments = parse_arguments(command, std::move(words));

@@ -4,6 +4,7 @@ import importlib.util
 import json
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -119,6 +120,27 @@ for path in sys.argv[2:4]:
     work(*prepared)
     torch.cuda.synchronize()
 """
+# It replays a graph from a second before tracing ends until three after, and prints its launches and its growth in MiB.
+GRAPH_PAST_THE_END = """
+import resource, sys, time, torch
+end = float(sys.argv[1])
+values = torch.zeros(32, device="cuda")
+graph = torch.cuda.CUDAGraph()
+with torch.cuda.graph(graph):
+    for _ in range(10):
+        values.cos_()
+
+def replay(until):
+    launches = 0
+    while time.time() < until:
+        graph.replay()
+        launches += 10
+    return launches, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+time.sleep(max(0, end - 1 - time.time()))
+(launches, before), (_, after) = replay(end + 1), replay(end + 3)
+print(launches, after - before)
+"""
 
 
 @dataclass(frozen=True)
@@ -187,6 +209,18 @@ def blocks(bench: Bench, title: str, cuda_starts: str) -> Iterator[Figure]:
     yield Figure(f"{title}: report shows it", "200" in shown.split(), at_least=1)
 
 
+def graph_past_the_end(bench: Bench) -> Iterator[Figure]:
+    name, seconds = "graph-past-the-end", 16
+    program: Command = [sys.executable, "-c", GRAPH_PAST_THE_END, str(time.time() + seconds)]
+    printed = output_of([*under_profile(bench, name, "--duration", f"{seconds}s"), *program], timeout=60)
+    launches, growth = map(float, printed.split())
+    profile = kept_profile(bench, name)
+    (kernel,) = (each for each in profile["kernels"] if "cos_kernel" in each["name"])
+    yield Figure(f"{name}: launches", kernel["launches"], "", 1, launches - 1, ", ".join(problems_of(profile)))
+    yield Figure(f"{name}: the longest launch", kernel["longest_seconds"] * 1000, "ms", at_most=30)
+    yield Figure(f"{name}: the program's growth afterwards", growth, "MiB", at_most=4)
+
+
 def measure(bench: Bench) -> Iterator[Figure]:
     checks = {framework.name: whole_program(bench, framework) for framework in FRAMEWORKS}
     if importlib.util.find_spec("torch"):
@@ -196,6 +230,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
         ):
             checks[name] = allocator(bench, name, setting)
         checks["torch.profiler in the program"] = own_profiler(bench)
+        checks["a graph past --duration"] = graph_past_the_end(bench)
         for cuda_starts in ("before", "inside"):
             title = f"profile(), CUDA started {cuda_starts}"
             checks[title] = blocks(bench, title, cuda_starts)

@@ -176,14 +176,20 @@ def test_a_program_that_ends_before_the_delay(gpuscope):
     assert (found["kernels"], found["ranges"], missed(found)) == ([], [], {"ended_before_delay"})
 
 
-def profile_for_a_while(gpuscope, script):
+def profile_for_a_while(gpuscope, script, early="kernel early"):
     """With a duration long enough for the kernel `early`, however slowly the program starts."""
     for duration in ("400ms", "3s", "20s"):
-        whole = f"push first; kernel early; pop; until untraced; {script}"
+        whole = f"push first; {early}; pop; until untraced; {script}"
         found = profile(gpuscope, whole, "--duration", duration)
         if found["kernels"]:
             break
     return found
+
+
+def test_a_graph_that_is_still_recorded_after_the_duration_is_left_out(gpuscope):
+    early = "graph; kernel early in_graph; kernel long queued"  # the second keeps the tracer waiting
+    found = profile_for_a_while(gpuscope, "clock 0; repeat 5000; graph; kernel late in_graph; end; wait", early)
+    assert (launches(found), found["complete"]) == ({"early": 1, "long": 1}, True)
 
 
 def test_after_the_duration_nothing_is_traced(gpuscope):

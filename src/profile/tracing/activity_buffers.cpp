@@ -46,12 +46,12 @@ std::uint8_t* ActivityBuffers::lend(std::size_t& bytes) {
   // Room for a million queued kernels.
   constexpr std::size_t most_lent_bytes = 256U << 20U;
   ++traffic_;
-  bytes = next_bytes_;
+  bytes = end_ == never ? next_bytes_.load() : late_buffer;
   // Before 12.9, CUPTI can crash when it is refused a buffer.
   const bool refused = lent_bytes_ >= most_lent_bytes && may_refuse_;
   auto* const buffer = refused ? nullptr : static_cast<std::uint8_t*>(std::malloc(bytes));
   if (buffer == nullptr) bytes = 0;
-  lent_bytes_ += bytes;
+  if (bytes != late_buffer) lent_bytes_ += bytes;
   return buffer;
 }
 
@@ -63,7 +63,7 @@ void ActivityBuffers::take_back(cuda::Handle context, std::uint32_t stream, std:
   Time gpu_time = 0;
   {
     Outbox::Batch batch(outbox_);
-    if (keeps_returned_) returned_.push_back(std::move(owned));
+    if (keeps_returned_ && bytes != late_buffer) returned_.push_back(std::move(owned));
     batch.lost().dropped += dropped;
     cupti::Activity* record = nullptr;
     while (used_bytes > 0 && cupti_.cuptiActivityGetNextRecord(buffer, used_bytes, &record) == cupti::success) {
@@ -77,7 +77,7 @@ void ActivityBuffers::take_back(cuda::Handle context, std::uint32_t stream, std:
     next_bytes_ = std::clamp(wanted, smallest_buffer, largest_buffer) & ~std::size_t{7};
   }
   ++traffic_;
-  lent_bytes_ -= bytes;
+  if (bytes != late_buffer) lent_bytes_ -= bytes;
 }
 
 void ActivityBuffers::keep_returned(bool keep) {
@@ -115,7 +115,8 @@ Time ActivityBuffers::post(const cupti::Activity& record, Outbox::Batch& batch) 
 }
 
 Time ActivityBuffers::post_kernel(const cupti::KernelRecord& kernel, Outbox::Batch& batch) {
-  if (!has_ended(kernel.start, kernel.end, batch)) return 0;
+  has_graphs_ = has_graphs_ || kernel.graph_node != 0;
+  if (is_past_the_end(kernel.end) || !has_ended(kernel.start, kernel.end, batch)) return 0;
   device_of_context_[kernel.context] = kernel.device;
   const auto threads = [&](std::size_t axis) { return static_cast<std::uint16_t>(kernel.block[axis]); };
   batch.add_if_room(event::Kernel{.start = time_of(kernel.start),
@@ -134,7 +135,7 @@ Time ActivityBuffers::post_kernel(const cupti::KernelRecord& kernel, Outbox::Bat
 }
 
 Time ActivityBuffers::post_copy(const cupti::MemcpyRecord& copy, Outbox::Batch& batch) {
-  if (!has_ended(copy.start, copy.end, batch)) return 0;
+  if (is_past_the_end(copy.end) || !has_ended(copy.start, copy.end, batch)) return 0;
   device_of_context_[copy.context] = copy.device;
   const Direction direction = direction_of(copy);
   const bool pageable = direction != Direction::memset &&

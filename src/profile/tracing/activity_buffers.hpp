@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdlib>
+#include <limits>
 #include <memory>
 #include <unordered_map>
 #include <vector>
@@ -28,6 +29,12 @@ class ActivityBuffers {
   /// tracing, when a call that is under way may not have finished its record.
   void keep_returned(bool keep);
 
+  /// CUPTI 13.0 goes on recording a graph that was instantiated while it traced, and gives a launch that is under way
+  /// at the end a false time. So in a process with graphs, work that ends later than this is left out, and the buffers
+  /// lent from now on are neither kept nor waited for.
+  void end_at(Time end) { end_ = end; }
+  static constexpr Time never = std::numeric_limits<Time>::max();
+
   /// Rises with every buffer that is asked for or given back.
   std::uint64_t traffic() const { return traffic_; }
   bool all_are_back() const { return lent_bytes_ == 0; }
@@ -41,8 +48,11 @@ class ActivityBuffers {
   Time post_copy(const cupti::MemcpyRecord& copy, Outbox::Batch& batch);
   void post_memory(const cupti::MemoryRecord& memory, Outbox::Batch& batch);
   Time time_of(std::uint64_t timestamp) const { return static_cast<Time>(timestamp) + clock_offset_; }
+  bool is_past_the_end(std::uint64_t timestamp) const { return has_graphs_ && time_of(timestamp) > end_; }
 
   static constexpr std::size_t smallest_buffer = 2U << 10U, largest_buffer = 256U << 10U;
+  /// A buffer that was lent after the end is known by this size.
+  static constexpr std::size_t late_buffer = largest_buffer + 8;
 
   const cupti::Library& cupti_;
   Outbox& outbox_;
@@ -51,8 +61,10 @@ class ActivityBuffers {
   std::atomic<std::size_t> next_bytes_{smallest_buffer};
   std::atomic<std::size_t> lent_bytes_{0};
   std::atomic<std::uint64_t> traffic_{0};
+  std::atomic<Time> end_{never};
   // The outbox's lock guards the rest.
   bool keeps_returned_ = false;
+  bool has_graphs_ = false;
   std::vector<Buffer> returned_;
   /// A wait's record names only its context.
   std::unordered_map<std::uint32_t, std::uint32_t> device_of_context_;

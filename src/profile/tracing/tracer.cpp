@@ -67,6 +67,8 @@ class Tracer {
     phase_ = time_now() < request.until ? Phase::waiting : Phase::ended;
     if (phase_ == Phase::ended) return true;
     outbox_.connect(request.address);
+    // Graphs may have gone on making records since an earlier profile. Once they have ended, begin() discards those.
+    if (attachment_) attachment_->driver.api().cuCtxSynchronize();
     const std::optional<cupti::Unusable> failure = attach();
     Outbox::Batch(outbox_).add(event::Hello{platform::own_pid()}, attachment_ ? attachment_->cupti.path : "");
     outbox_.send(0ms);
@@ -150,6 +152,7 @@ class Tracer {
     }
     attachment_->buffers.compare_clocks();
     attachment_->buffers.keep_returned(false);
+    attachment_->buffers.end_at(ActivityBuffers::never);
     cupti::Result result = cupti.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer_back);
     if (result == cupti::success) result = cupti.cuptiActivityEnable(traced_kinds.front());
     if (result != cupti::success) {
@@ -209,6 +212,7 @@ class Tracer {
   void disable() {
     phase_ = Phase::draining;
     attachment_->buffers.keep_returned(true);
+    attachment_->buffers.end_at(time_now());
     for (const cupti::ActivityKind kind : traced_kinds) attachment_->cupti.cuptiActivityDisable(kind);
     attachment_->cupti.cuptiActivityDisable(cupti::ActivityKind::device);
   }

@@ -31,7 +31,7 @@ bool Buffers::is_enabled(cupti::ActivityKind kind) {
 
 void Buffers::add_bytes(cupti::ActivityKind kind, const void* record, std::size_t bytes, bool queued) {
   std::unique_lock lock(mutex_);
-  if (requested_ == nullptr || !enabled_.contains(kind)) return;
+  if (requested_ == nullptr) return;
   const std::thread::id self = std::this_thread::get_id();
   const std::size_t size = record_bytes(kind);
   auto buffer = std::find_if(lent_.begin(), lent_.end(), [&](const Buffer& open) { return open.writer == self; });

@@ -23,10 +23,11 @@ class Buffers {
   void enable(cupti::ActivityKind kind, bool enabled);
   bool is_enabled(cupti::ActivityKind kind);
 
-  /// If its kind is enabled. A `queued` kernel holds its buffer back until finish_queued().
+  /// If its kind is enabled, or if it is made `regardless`. A `queued` kernel holds its buffer back until
+  /// finish_queued().
   template <class Record>
-  void add(cupti::ActivityKind kind, const Record& record, bool queued = false) {
-    add_bytes(kind, &record, sizeof record, queued);
+  void add(cupti::ActivityKind kind, const Record& record, bool queued = false, bool regardless = false) {
+    if (regardless || is_enabled(kind)) add_bytes(kind, &record, sizeof record, queued);
   }
   void finish_queued();
   void lose(std::size_t records);

@@ -96,8 +96,9 @@ struct Cupti final : stand_in_cuda::Tool {
                                        .correlation = correlation,
                                        .name = kept(operation.name),
                                        .graph_node = operation.in_graph ? 1U : 0U};
-      buffers.add(ActivityKind::concurrent_kernel, record, operation.queued);
+      buffers.add(ActivityKind::concurrent_kernel, record, operation.queued, operation.in_graph && traced_a_graph);
     };
+    if (operation.in_graph && traces_kernels()) traced_a_graph = true;
     if (operation.in_graph) return add(last_graph_launch);
     if (operation.correlation != 0) return add(operation.correlation);
     const cupti::LaunchParameters parameters{.shape = {operation.grid, operation.block, operation.dynamic_shared}};
@@ -174,6 +175,8 @@ struct Cupti final : stand_in_cuda::Tool {
   const std::uint64_t clock_offset = loaded_driver().number("cupti_clock_offset", 0);
   std::atomic<std::uint32_t> calls_made{static_cast<std::uint32_t>(loaded_driver().number("cupti_calls_made", 0))};
   Buffers buffers;
+  /// Such a graph goes on making records when tracing is off.
+  std::atomic<bool> traced_a_graph{false};
 
   std::mutex mutex;
   std::pair<cupti::Callback*, void*> subscriber;
