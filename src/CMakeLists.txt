@@ -11,6 +11,10 @@ gpuscope_embed_each(gpuscope "${PROJECT_SOURCE_DIR}/data")
 set_source_files_properties(support/format.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # In a unity file GCC stops inlining the JSON lexer, and reading a recording takes a fifth longer.
 set_source_files_properties(snapshot/snapshot_parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# At -O2 the lexer makes two calls for each byte, and takes a quarter longer.
+if(NOT MSVC)
+  set_source_files_properties(snapshot/snapshot_parser.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+endif()
 gpuscope_add_zlib(gpuscope)
 # Objects of their own, so that zlib and the CSV reader stay out of the injected library, on Windows too.
 set_source_files_properties(platform/gzip.cpp snapshot/reader.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
