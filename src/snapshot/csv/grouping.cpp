@@ -25,7 +25,7 @@ void fill_in(std::string& known, std::string seen) {
 
 }  // namespace
 
-bool Grouping::add(Row row) {
+bool Grouping::add(Row&& row) {
   using namespace std::chrono_literals;
   KnownGpu& known = identify(row);
   const bool went_back = row.stamp.time < known.latest && row.run_id == known.latest_run;
@@ -51,7 +51,10 @@ bool Grouping::add(Row row) {
 }
 
 void Grouping::finish() {
-  if (!open_.gpus.empty()) whole_.push_back(std::exchange(open_, {}));
+  if (open_.gpus.empty()) return;
+  whole_.push_back(std::exchange(open_, {}));
+  // A Gpu is large, and the next round mostly has as many.
+  open_.gpus.reserve(whole_.back().gpus.size());
 }
 
 std::optional<Snapshot> Grouping::take() {

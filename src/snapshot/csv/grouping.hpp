@@ -19,7 +19,7 @@ class Grouping {
  public:
   /// The row must name its GPU. Returns whether that GPU's time went back within a run.
   /// Throws std::invalid_argument for too many GPUs, and for rows that share a time without seconds.
-  bool add(Row row);
+  bool add(Row&& row);
   void finish();
   /// The next whole snapshot, if there is one yet.
   std::optional<Snapshot> take();

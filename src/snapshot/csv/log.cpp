@@ -149,7 +149,7 @@ std::optional<Stamp> Log::time_in(const std::vector<std::string_view>& cells) {
   return stamp;
 }
 
-void Log::place(Row row) {
+void Log::place(Row&& row) {
   if (row.names_its_gpu()) {
     group(std::move(row));
     return;
@@ -166,7 +166,7 @@ void Log::place(Row row) {
   found->second.add(std::move(row));
 }
 
-void Log::group(Row row) {
+void Log::group(Row&& row) {
   const std::uint64_t line = row.line;
   if (!grouping_.add(std::move(row)) || std::exchange(went_back_, true)) return;
   faults_.push_back({line,

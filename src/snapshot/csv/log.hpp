@@ -47,8 +47,8 @@ class Log {
   /// Why the line is no row, or nothing.
   std::optional<std::string> add_row(std::string_view line, LineEnd end);
   std::optional<Stamp> time_in(const std::vector<std::string_view>& cells);
-  void place(Row row);
-  void group(Row row);
+  void place(Row&& row);
+  void group(Row&& row);
   bool add_header(std::string_view line);
   void use_header(Columns columns, char separator);
   void diagnose_stray(const Columns& columns, const std::vector<std::string_view>& cells);

@@ -22,7 +22,7 @@ namespace {
 
 /// Why the cell has no value, or `none`.
 Reason absence_in(std::string_view cell) {
-  constexpr auto causes = std::to_array<std::pair<std::string_view, Reason>>({
+  static constexpr auto causes = std::to_array<std::pair<std::string_view, Reason>>({
       {"n/a", Reason::not_supported},
       {"not supported", Reason::not_supported},
       {"function not found", Reason::not_supported},
