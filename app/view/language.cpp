@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "catalog/table.hpp"
 #include "embedded/phrases.hpp"
 #include "embedded/translations.hpp"
 #include "support/strings.hpp"
@@ -14,8 +15,10 @@ namespace {
 using Dictionary = std::unordered_map<std::string_view, std::string_view>;
 
 struct Translations {
+  Language language = Language::english;
   Dictionary dictionary;
-  Phrasebook phrasebook;
+  /// Read at its first use, since that takes as long as all of `spec`.
+  std::optional<Phrasebook> phrasebook;
 };
 
 Translations& current_translations() {
@@ -27,8 +30,8 @@ template <class Add>
 void read_translations(std::string_view table, Language language, Add add) {
   const auto column = static_cast<std::size_t>(language);
   for (const std::string_view line : split(table, '\n')) {
-    const std::vector<std::string_view> cells = split(trim(line), '\t');
-    if (cells.size() > column && !line.starts_with("# ")) add(cells[0], cells[column]);
+    const auto cells = catalog::cells_of<3>(trim(line));
+    if (!cells.at(column).empty() && !line.starts_with("# ")) add(cells[0], cells[column]);
   }
 }
 
@@ -47,12 +50,10 @@ std::optional<Language> language_named(std::string_view name) {
 
 void set_language(Language language) {
   Translations& current = current_translations();
-  current = {};
+  current = {.language = language};
   if (language == Language::english) return;
   read_translations(embedded::translations(), language,
                     [&](auto english, auto text) { current.dictionary.emplace(english, text); });
-  read_translations(embedded::phrases(), language,
-                    [&](auto english, auto text) { current.phrasebook.add(english, text); });
 }
 
 std::string_view tr(std::string_view english) {
@@ -66,6 +67,15 @@ std::string tr_counted(std::uint64_t count, std::string_view singular, std::stri
   return tr(pattern) == pattern ? counted(count, singular, plural) : tr_format(pattern, count);
 }
 
-std::string tr_phrases(std::string_view text) { return current_translations().phrasebook.translate(text); }
+std::string tr_phrases(std::string_view text) {
+  Translations& current = current_translations();
+  if (current.language == Language::english) return std::string(text);
+  if (!current.phrasebook) {
+    Phrasebook& book = current.phrasebook.emplace();
+    read_translations(embedded::phrases(), current.language,
+                      [&](auto english, auto words) { book.add(english, words); });
+  }
+  return current.phrasebook->translate(text);
+}
 
 }  // namespace gpuscope::app

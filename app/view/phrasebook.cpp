@@ -183,7 +183,6 @@ void Phrasebook::add(std::string_view english, std::string_view translation) {
 }
 
 std::string Phrasebook::translate(std::string_view text) const {
-  if (entries_.empty()) return std::string(text);
   std::vector<std::string> lines;
   for (const std::string_view line : split(text, '\n')) lines.push_back(Reader(entries_).translate(line));
   return join(lines, "\n");
