@@ -74,7 +74,7 @@ def compare(commands: Mapping[str, Command]) -> Iterator[Figure]:
     yield Figure("watchers that ended early", len(ended), at_most=0, note=str(ended) if ended else "")
     saw_load = "SM active" in shown and re.search(r"(9\d|100)%", shown) is not None
     yield Figure("top missed the load", int(not saw_load), at_most=0, note="" if saw_load else shown[:1500])
-    yield Figure("top CPU", cpu["top"], "ms/s", at_most=2.5, note=f"{COLUMNS}x{ROWS}, over {WATCH_SECONDS} s")
+    yield Figure("top CPU", cpu["top"], "ms/s", at_most=1.5, note=f"{COLUMNS}x{ROWS}, over {WATCH_SECONDS} s")
     yield Figure("top output", written, "bytes/s")
     for name, mib in memory.items():
         yield Figure(f"{name} memory", mib, "MiB")

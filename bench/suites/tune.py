@@ -4,7 +4,6 @@ import importlib.util
 import json
 import statistics
 import sys
-import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -44,9 +43,9 @@ def label(result: Any) -> str:
 
 
 def timed_search(bench: Bench, kernel: str, *more: str) -> tuple[Any, float]:
-    start = time.perf_counter()
-    report = bench.json("tune", KERNELS / f"{kernel}.cu", "--kernel", kernel, *SEARCHES[kernel].split(), *more)
-    return report, time.perf_counter() - start
+    options = ["--json", "--kernel", kernel, *SEARCHES[kernel].split(), *more]
+    printed, seconds = timed_output([bench.gpuscope, "tune", KERNELS / f"{kernel}.cu", *options])
+    return json.loads(printed), seconds
 
 
 def quality(bench: Bench, kernel: str, seconds: list[float]) -> Iterator[Figure]:
