@@ -1,7 +1,6 @@
 """Whether each card is healthy, and as fast as it should be."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
 
 from ._native import Names, drawn, followed_document, program_path, settings
 from ._record import Problem, Record

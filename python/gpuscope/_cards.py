@@ -1,6 +1,5 @@
 """What a card is."""
 
-import os
 from collections.abc import Mapping
 from typing import Any
 

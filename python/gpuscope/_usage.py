@@ -1,7 +1,6 @@
 """How busy each GPU is, and who is using it."""
 
 import ctypes
-import os
 from types import TracebackType
 from typing import TypeVar
 
