@@ -130,7 +130,7 @@ def document_from(function: str, *arguments: object) -> Any:
 def followed_document(
     function: str,
     handle: Handle,
-    show: Callable[[Any], None] | None,
+    show: Callable[[Any], object] | None,
     on_start: Callable[[Task[Any]], None] | None = None,
 ) -> Any:
     """The document of a call that reports its progress, which `show` gets on this thread.
