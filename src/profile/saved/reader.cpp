@@ -270,6 +270,7 @@ ProfiledRun read_profile(LineReader& lines) {
 void keep_gpus(Profile& profile, const std::vector<std::string>& selectors) {
   if (selectors.empty()) return;
   std::vector<GpuSummary>& gpus = profile.summary.gpus;
+  if (gpus.empty()) throw std::invalid_argument("-i: the profile has no GPU");
   std::vector<Gpu> named(gpus.size());
   for (std::size_t i = 0; i < gpus.size(); ++i) {
     named[i].index = gpus[i].index;

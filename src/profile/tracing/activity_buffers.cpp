@@ -51,7 +51,8 @@ std::uint8_t* ActivityBuffers::lend(std::size_t& bytes) {
   const bool refused = lent_bytes_ >= most_lent_bytes && may_refuse_;
   auto* const buffer = refused ? nullptr : static_cast<std::uint8_t*>(std::malloc(bytes));
   if (buffer == nullptr) bytes = 0;
-  if (bytes != late_buffer) lent_bytes_ += bytes;
+  lent_bytes_ += bytes;
+  if (bytes != late_buffer) awaited_bytes_ += bytes;
   return buffer;
 }
 
@@ -60,14 +61,15 @@ void ActivityBuffers::take_back(cuda::Handle context, std::uint32_t stream, std:
   Buffer owned(buffer, std::free);
   std::size_t dropped = 0;
   cupti_.cuptiActivityGetNumDroppedRecords(context, stream, &dropped);
+  const bool late = bytes == late_buffer;
   Time gpu_time = 0;
-  {
+  if (!late || end_ == never) {
     Outbox::Batch batch(outbox_);
-    if (keeps_returned_ && bytes != late_buffer) returned_.push_back(std::move(owned));
+    if (keeps_returned_) returned_.push_back(std::move(owned));
     batch.lost().dropped += dropped;
     cupti::Activity* record = nullptr;
     while (used_bytes > 0 && cupti_.cuptiActivityGetNextRecord(buffer, used_bytes, &record) == cupti::success) {
-      gpu_time += post(*record, batch);
+      if (!late || !is_from_before_resuming(*record)) gpu_time += post(*record, batch);
     }
   }
   // CUPTI keeps a buffer until all of its kernels have ended. With about 50 ms of work in each, a program that has
@@ -77,13 +79,25 @@ void ActivityBuffers::take_back(cuda::Handle context, std::uint32_t stream, std:
     next_bytes_ = std::clamp(wanted, smallest_buffer, largest_buffer) & ~std::size_t{7};
   }
   ++traffic_;
-  if (bytes != late_buffer) lent_bytes_ -= bytes;
+  lent_bytes_ -= bytes;
+  if (!late) awaited_bytes_ -= bytes;
 }
 
 void ActivityBuffers::keep_returned(bool keep) {
   const Outbox::Batch guard(outbox_);
   keeps_returned_ = keep;
   if (!keep) returned_.clear();
+}
+
+void ActivityBuffers::resume() {
+  resumed_ = time_now();
+  end_ = never;
+}
+
+// CUPTI goes on filling a late buffer that it still held when tracing resumed.
+bool ActivityBuffers::is_from_before_resuming(const cupti::Activity& record) const {
+  return record.kind == ActivityKind::concurrent_kernel &&
+         time_of(record_as<cupti::KernelRecord>(record).start) < resumed_;
 }
 
 Time ActivityBuffers::post(const cupti::Activity& record, Outbox::Batch& batch) {

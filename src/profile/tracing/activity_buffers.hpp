@@ -30,14 +30,15 @@ class ActivityBuffers {
   void keep_returned(bool keep);
 
   /// CUPTI 13.0 goes on recording a graph that was instantiated while it traced, and gives a launch that is under way
-  /// at the end a false time. So in a process with graphs, work that ends later than this is left out, and the buffers
-  /// lent from now on are neither kept nor waited for.
-  void end_at(Time end) { end_ = end; }
-  static constexpr Time never = std::numeric_limits<Time>::max();
+  /// at the end a false time. So in a process with graphs, work that ends from now on is left out. The buffers that are
+  /// lent until resume() are late: neither read, kept nor waited for.
+  void end() { end_ = time_now(); }
+  void resume();
 
   /// Rises with every buffer that is asked for or given back.
   std::uint64_t traffic() const { return traffic_; }
   bool all_are_back() const { return lent_bytes_ == 0; }
+  bool all_but_late_are_back() const { return awaited_bytes_ == 0; }
 
  private:
   using Buffer = std::unique_ptr<std::uint8_t, decltype(&std::free)>;
@@ -48,10 +49,12 @@ class ActivityBuffers {
   Time post_copy(const cupti::MemcpyRecord& copy, Outbox::Batch& batch);
   void post_memory(const cupti::MemoryRecord& memory, Outbox::Batch& batch);
   Time time_of(std::uint64_t timestamp) const { return static_cast<Time>(timestamp) + clock_offset_; }
+  bool is_from_before_resuming(const cupti::Activity& record) const;
   bool is_past_the_end(std::uint64_t timestamp) const { return has_graphs_ && time_of(timestamp) > end_; }
 
   static constexpr std::size_t smallest_buffer = 2U << 10U, largest_buffer = 256U << 10U;
-  /// A buffer that was lent after the end is known by this size.
+  static constexpr Time never = std::numeric_limits<Time>::max();
+  /// A late buffer is known by this size.
   static constexpr std::size_t late_buffer = largest_buffer + 8;
 
   const cupti::Library& cupti_;
@@ -59,9 +62,9 @@ class ActivityBuffers {
   bool may_refuse_;
   Time clock_offset_ = 0;
   std::atomic<std::size_t> next_bytes_{smallest_buffer};
-  std::atomic<std::size_t> lent_bytes_{0};
+  std::atomic<std::size_t> lent_bytes_{0}, awaited_bytes_{0};
   std::atomic<std::uint64_t> traffic_{0};
-  std::atomic<Time> end_{never};
+  std::atomic<Time> end_{never}, resumed_{0};
   // The outbox's lock guards the rest.
   bool keeps_returned_ = false;
   bool has_graphs_ = false;

@@ -67,8 +67,6 @@ class Tracer {
     phase_ = time_now() < request.until ? Phase::waiting : Phase::ended;
     if (phase_ == Phase::ended) return true;
     outbox_.connect(request.address);
-    // Graphs may have gone on making records since an earlier profile. Once they have ended, begin() discards those.
-    if (attachment_) attachment_->driver.api().cuCtxSynchronize();
     const std::optional<cupti::Unusable> failure = attach();
     Outbox::Batch(outbox_).add(event::Hello{platform::own_pid()}, attachment_ ? attachment_->cupti.path : "");
     outbox_.send(0ms);
@@ -152,10 +150,11 @@ class Tracer {
     }
     attachment_->buffers.compare_clocks();
     attachment_->buffers.keep_returned(false);
-    attachment_->buffers.end_at(ActivityBuffers::never);
+    attachment_->buffers.resume();
     cupti::Result result = cupti.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer_back);
     if (result == cupti::success) result = cupti.cuptiActivityEnable(traced_kinds.front());
     if (result != cupti::success) {
+      attachment_->buffers.end();
       return give_up(
           Cause::cupti_failed,
           phrase("{} could not trace: {}.{:s}", plain_text(cupti.path), cupti.error_text(result),
@@ -184,7 +183,7 @@ class Tracer {
     const auto left = std::chrono::nanoseconds(request_.until - time_now());
     if (phase_ == Phase::tracing)
       return std::clamp(std::chrono::ceil<std::chrono::milliseconds>(left), 1ms, flush_period);
-    if (!attachment_->buffers.all_are_back()) return flush_period;
+    if (!attachment_->buffers.all_but_late_are_back()) return flush_period;
     end(false);
     attachment_->calls.follow_launches(false);
     return std::nullopt;
@@ -212,7 +211,7 @@ class Tracer {
   void disable() {
     phase_ = Phase::draining;
     attachment_->buffers.keep_returned(true);
-    attachment_->buffers.end_at(time_now());
+    attachment_->buffers.end();
     for (const cupti::ActivityKind kind : traced_kinds) attachment_->cupti.cuptiActivityDisable(kind);
     attachment_->cupti.cuptiActivityDisable(cupti::ActivityKind::device);
   }
