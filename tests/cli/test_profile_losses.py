@@ -188,7 +188,9 @@ def profile_for_a_while(gpuscope, script, early="kernel early"):
 
 def test_a_graph_that_is_still_recorded_after_the_duration_is_left_out(gpuscope):
     early = "graph; kernel early in_graph; kernel long queued"  # the second keeps the tracer waiting
-    found = profile_for_a_while(gpuscope, "clock 0; repeat 5000; graph; kernel late in_graph; end; wait; kernel late in_graph queued", early)
+    found = profile_for_a_while(
+        gpuscope, "clock 0; repeat 5000; graph; kernel late in_graph; end; wait; kernel late in_graph queued", early
+    )
     assert (launches(found), found["complete"]) == ({"early": 1, "long": 1}, True)
 
 
