@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from harness import SOURCE, Bench, Figure, median_wall_ms, output_of
+from profiled import not_checked
 
 NEEDS_GPU = True
 MIB = 1 << 20
@@ -16,9 +17,12 @@ def device_query_mismatches(bench: Bench) -> Figure:
     ours = output_of([bench.gpuscope, "info", "--device-query"])
     (bench.keep / "device-query.txt").write_text(ours)
     theirs = (SOURCE / "tests/data/h100/deviceQuery.txt").read_text()
+    name = "--device-query lines unlike deviceQuery's"
+    if '"NVIDIA H100 80GB HBM3"' not in ours:
+        return not_checked(name, "the saved output is an H100's")
     expected, found = ([line for line in text.splitlines() if "PCI Domain" not in line] for text in (theirs, ours))
     changed = [line for line in difflib.ndiff(expected, found) if line[0] in "+-"]
-    return Figure("--device-query lines unlike deviceQuery's", len(changed), at_most=0, note="\n".join(changed))
+    return Figure(name, len(changed), at_most=0, note="\n".join(changed))
 
 
 def attribute_mismatches(bench: Bench, gpu: dict[str, Any]) -> Figure:

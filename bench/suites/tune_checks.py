@@ -39,7 +39,8 @@ def misbehaving_kernels(bench: Bench) -> Iterator[Figure]:
         "--arg out:u64[1]=zero --arg i32=work --arg i32=mode",
     )
     yield verdicts("faulting, endless and wrong", report, "mode", {1: "faulted", 2: "timed_out", 3: "wrong"})
-    yield Figure("the quickest right one wins: mode", report["best"]["params"]["mode"], at_least=4, at_most=4)
+    times = {result["params"]["mode"]: result["milliseconds"] for result in report["results"]}
+    yield Figure("the quickest right one wins: mode", report["best"]["params"]["mode"], "", 4, 4, f"{times} ms")
     report = tune(
         bench,
         source,
