@@ -13,7 +13,7 @@ namespace {
 bool continues_word(const std::string& text, std::size_t position) {
   if (position >= text.size()) return false;
   const char c = text[position];
-  return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+  return is_digit(c) || is_letter(c);
 }
 
 void replace_word(std::string& text, const std::string& word, std::string_view substitute) {

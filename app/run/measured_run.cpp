@@ -4,10 +4,8 @@
 
 #include "summary/notes.hpp"
 #include "summary/summary_text.hpp"
-#include "support/format.hpp"
 #include "support/phrase.hpp"
 #include "support/strings.hpp"
-#include "support/unicode.hpp"
 #include "view/language.hpp"
 #include "view/layout.hpp"
 #include "view/values.hpp"

@@ -1,3 +1,4 @@
+#include "launch/dim3_json.hpp"
 #include "plan/plan.hpp"
 #include "snapshot/snapshot_json.hpp"
 #include "support/strings.hpp"
@@ -7,8 +8,6 @@ namespace gpuscope {
 namespace {
 
 Json target_json(const std::optional<CodeTarget>& target) { return target ? Json(target->text()) : Json(); }
-
-Json dim3_json(const std::optional<Dim3>& size) { return size ? Json(std::vector{size->x, size->y, size->z}) : Json(); }
 
 Json warning_json(const PlanWarning& warning) {
   return Json::object({{"code", warning.code}, {"message", warning.message}});

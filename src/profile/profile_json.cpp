@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "launch/dim3_json.hpp"
+#include "summary/notes.hpp"
 #include "summary/summary_json.hpp"
 #include "support/json_long_list.hpp"
 #include "support/phrase.hpp"
@@ -11,13 +13,11 @@
 namespace gpuscope::profiling {
 namespace {
 
-Json sizes_json(const Dim3& size) { return std::vector{size.x, size.y, size.z}; }
-
 Json shape_json(const LaunchShape& shape) {
   return Json::object({{"block", shape.block.count()},
                        {"grid", shape.grid.count()},
-                       {"block_shape", sizes_json(shape.block)},
-                       {"grid_shape", sizes_json(shape.grid)},
+                       {"block_shape", dim3_json(shape.block)},
+                       {"grid_shape", dim3_json(shape.grid)},
                        {"launches", shape.launches},
                        {"total_seconds", shape.total_seconds},
                        {"registers", shape.registers},
@@ -116,8 +116,7 @@ Json without_kernels(const Profile& profile) {
 Json without_kernels(const ProfiledRun& run) {
   Json document = without_kernels(run.profile);
   if (!run.command) return document;
-  document.set("program", plain_text(run.command->program));
-  document.set("exit_status", run.command->status.code).set("signal", run.command->status.signal);
+  recording::set_command_keys(document, run.command->program, run.command->status);
   std::vector<std::string> notes = notes_on(run.profile);
   for (const Problem& problem : run.profile.summary.problems) notes.push_back(problem.message);
   document.set("notes", notes);

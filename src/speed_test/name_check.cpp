@@ -1,7 +1,6 @@
 #include "speed_test/name_check.hpp"
 
 #include <algorithm>
-#include <stdexcept>
 
 #include "catalog/queries.hpp"
 #include "catalog/table.hpp"

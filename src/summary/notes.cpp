@@ -90,9 +90,13 @@ std::vector<std::string> open_questions(const Summary& summary, platform::ExitSt
   return {};
 }
 
+void set_command_keys(Json& document, std::string_view program, platform::ExitStatus status) {
+  document.set("program", plain_text(program)).set("exit_status", status.code).set("signal", status.signal);
+}
+
 Json run_json(const Summary& summary, std::string_view program, platform::ExitStatus status) {
   Json json = to_json(summary);
-  json.set("program", plain_text(program)).set("exit_status", status.code).set("signal", status.signal);
+  set_command_keys(json, program, status);
   std::vector<std::string> notes = run_notes(summary, phrase("command"));
   for (std::string& note : open_questions(summary, status)) notes.push_back(std::move(note));
   json.set("notes", notes);

@@ -26,6 +26,8 @@ std::vector<const GpuSummary*> gpus_worth_showing(const Summary& summary);
 std::vector<std::string> run_notes(const Summary& summary, std::string_view measured);
 /// What samples alone leave open. `status` is that of a command.
 std::vector<std::string> open_questions(const Summary& summary, platform::ExitStatus status = {});
+/// The keys that `run` and `profile` have for their command.
+void set_command_keys(Json& document, std::string_view program, platform::ExitStatus status);
 /// The document of `gpuscope run --json`.
 Json run_json(const Summary& summary, std::string_view program, platform::ExitStatus status);
 

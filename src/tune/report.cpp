@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "launch/dim3_json.hpp"
 #include "snapshot/snapshot_json.hpp"
 #include "support/format.hpp"
 #include "support/sizes.hpp"
@@ -95,7 +96,7 @@ double RateScale::rate_at(double milliseconds) const {
 
 void set_extents(Json& json, const std::string& key, const std::optional<Dim3>& size) {
   json.set(key, size ? Json(size->count()) : Json());
-  json.set(key + "_shape", size ? Json(std::vector{size->x, size->y, size->z}) : Json());
+  json.set(key + "_shape", dim3_json(size));
 }
 
 Json configuration_json(const TuneReport& report, const std::optional<std::size_t>& configuration) {

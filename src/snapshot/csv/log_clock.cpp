@@ -115,7 +115,6 @@ bool LogClock::Date::add(std::string_view text) {
   // Chinese spreadsheets write the half of the day before the time.
   if (text.find("上午") != std::string_view::npos) afternoon = false;
   if (text.find("下午") != std::string_view::npos) afternoon = true;
-  const auto is_letter = [](char letter) { return (letter | 0x20) >= 'a' && (letter | 0x20) <= 'z'; };
   while (!text.empty()) {
     if (is_digit(text.front())) {
       const auto number = to_integer<std::uint16_t>(take_digits(text));

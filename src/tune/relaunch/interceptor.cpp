@@ -258,8 +258,8 @@ class Interceptor {
     // The runtime passes a kernel of no context. Asking for its function also loads its module, with its variables.
     cuda::Handle function = nullptr;
     if (api.cuKernelGetFunction(&function, call.function) == cuda::success) call.function = function;
-    int cluster_width = 0;
-    api.cuFuncGetAttribute(&cluster_width, cuda::function_attribute::required_cluster_width, call.function);
+    const std::uint64_t cluster_width =
+        driver_.kernel_attribute(call.function, cuda::function_attribute::required_cluster_width).value_or(0);
     if (call.cooperative) {
       throw Refusal("cooperative_launch",
                     phrase("it is a cooperative launch, whose blocks must all be resident at once"));
