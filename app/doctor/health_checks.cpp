@@ -7,6 +7,11 @@
 namespace gpuscope::app::doctor {
 namespace {
 
+health::Host health_host(Host host) {
+  if (host == Host::windows) return health::Host::windows;
+  return host == Host::wsl1 || host == Host::wsl2 ? health::Host::wsl : health::Host::plain_linux;
+}
+
 Finding& add_health_finding(const health::Finding& found, Findings& findings) {
   if (found.verdict == health::Verdict::fault) return findings.fault(found.check, found.message, found.remedy);
   if (found.verdict == health::Verdict::warning) return findings.warning(found.check, found.message, found.remedy);
@@ -16,8 +21,8 @@ Finding& add_health_finding(const health::Finding& found, Findings& findings) {
 }  // namespace
 
 void check_health(const Evidence& evidence, const Gpu& gpu, Findings& findings) {
-  const health::Findings judged =
-      health::judge(gpu, {.subject = gpu_label(gpu), .machine = evidence.snapshot.gpus, .host = health::this_host()});
+  const health::Findings judged = health::judge(
+      gpu, {.subject = gpu_label(gpu), .machine = evidence.snapshot.gpus, .host = health_host(evidence.host)});
   std::vector<std::string> good;
   std::vector<std::string> unknown;
   for (const health::Finding& found : judged) {

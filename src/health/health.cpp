@@ -3,16 +3,10 @@
 #include <algorithm>
 
 #include "health/wording.hpp"
-#include "platform/host.hpp"
 #include "support/format.hpp"
 #include "support/phrase.hpp"
 
 namespace gpuscope::health {
-
-Host this_host() {
-  if (platform::is_windows()) return Host::windows;
-  return platform::wsl_version() > 0 ? Host::wsl : Host::plain_linux;
-}
 
 Finding unknown_because(std::string_view check, std::string_view pattern, Reason reason) {
   std::string why(reason == Reason::not_supported ? phrase("not reported") : to_string(reason));

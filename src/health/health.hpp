@@ -24,7 +24,6 @@ struct Finding {
 using Findings = std::vector<Finding>;
 
 enum class Host : std::uint8_t { plain_linux, wsl, windows };
-Host this_host();
 
 struct Context {
   std::string subject = "The GPU";    ///< Messages start with it.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "health/health.hpp"
+#include "platform/host.hpp"
 #include "support/phrase.hpp"
 
 namespace gpuscope::speed_test {
@@ -15,6 +16,11 @@ void take_health(std::vector<BenchFinding>& findings, const health::Findings& ju
     if (finding.verdict == health::Verdict::note) status = BenchStatus::ok;
     findings.push_back({std::string(finding.code), status, finding.message, finding.remedy});
   }
+}
+
+health::Host this_host() {
+  if (platform::is_windows()) return health::Host::windows;
+  return platform::wsl_version() > 0 ? health::Host::wsl : health::Host::plain_linux;
 }
 
 std::vector<BenchFinding> setting_findings(const Subject& subject) {
@@ -33,7 +39,7 @@ std::vector<BenchFinding> health_findings(const Subject& subject, const SessionR
   const Gpu& before = subject.before;
   const Gpu& after = subject.after;
   if (before.vendor != "nvidia") return {};
-  const health::Context context{.subject = phrase("It"), .machine = record.machine, .host = health::this_host()};
+  const health::Context context{.subject = phrase("It"), .machine = record.machine, .host = this_host()};
   std::vector<BenchFinding> findings;
   if (after.state == State::lost && !subject.runs.empty()) {
     findings.push_back({"lost", BenchStatus::fault, phrase("It fell off the bus under load."),
