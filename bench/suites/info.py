@@ -18,7 +18,7 @@ def device_query_mismatches(bench: Bench) -> Figure:
     (bench.keep / "device-query.txt").write_text(ours)
     theirs = (SOURCE / "tests/data/h100/deviceQuery.txt").read_text()
     name = "--device-query lines unlike deviceQuery's"
-    if '"NVIDIA H100 80GB HBM3"' not in ours:
+    if "NVIDIA H100 80GB HBM3" not in output_of(["nvidia-smi", "-L"]):
         return not_checked(name, "the saved output is an H100's")
     expected, found = ([line for line in text.splitlines() if "PCI Domain" not in line] for text in (theirs, ours))
     changed = [line for line in difflib.ndiff(expected, found) if line[0] in "+-"]
