@@ -12,11 +12,13 @@
 namespace gpuscope::tuning {
 namespace {
 
-/// The rest of a budget is kept for the finalists.
+/// Shares of a budget. The rest is kept for the finalists.
 constexpr double first_look_share = 0.7;
+constexpr double second_look_share = 0.05;
 /// Runs shorter than this many milliseconds are cheap to repeat and easy to disturb.
 constexpr double brief_run = 1;
 constexpr double cold_start_milliseconds = 5;
+constexpr Milliseconds most_second_look_time{100};
 /// A difference under this share does not survive a change of input, clocks or temperature.
 constexpr double negligible_share = 0.005;
 constexpr double noisy_share = 0.03;
@@ -80,9 +82,26 @@ double clock_drift(Trials& trials, std::size_t reference) {
   return std::max(0.0, trials[reference].first_look / again->milliseconds - 1);
 }
 
+/// A stalled host or another process can add milliseconds to a run, and the race would drop it for good. So those
+/// behind the leader run once more, the nearest first, while that is cheap.
+void take_second_looks(Trials& trials) {
+  std::vector<std::size_t> behind = trials.having(TuneStatus::ok);
+  std::ranges::stable_sort(behind, {}, [&](std::size_t configuration) { return trials[configuration].first_look; });
+  const auto& budget = trials.options.budget;
+  const Milliseconds end = trials.elapsed() + (budget ? std::min(most_second_look_time, *budget * second_look_share)
+                                                      : most_second_look_time);
+  for (std::size_t place = 1; place < behind.size(); ++place) {
+    double& first_look = trials[behind[place]].first_look;
+    if (first_look < brief_run) continue;  // It was repeated at once.
+    if (trials.elapsed() + Milliseconds(first_look) > end) return;
+    if (const auto again = trials.run(behind[place], 0, false)) first_look = std::min(first_look, again->milliseconds);
+  }
+}
+
 std::optional<std::size_t> find_winner(Trials& trials, OutputChecker& checker) {
   if (trials.having(TuneStatus::ok).empty() || !checker.resolve_disagreement()) return std::nullopt;
   const double drift = clock_drift(trials, *checker.reference());
+  if (!trials.options.exhaustive) take_second_looks(trials);
   while (!trials.having(TuneStatus::ok).empty()) {
     const std::optional<std::size_t> winner = quickest(trials, race(trials, drift));
     if (!winner) continue;

@@ -25,7 +25,7 @@ def test_reports_the_best_its_ties_and_its_gains(gpuscope):
     assert [result["block"] for result in report["results"] if result["tied_with_best"]] == [64]
     assert (report["speedup_over_block_256"], report["speedup_over_largest_block"]) == (1.25, 2)
     assert report["warnings"] == []
-    assert [launch[4] for launch in launches(gpuscope)].count("512") == 1
+    assert [launch[4] for launch in launches(gpuscope)].count("512") == 2
     assert calls(gpuscope, "cuInit") == calls(gpuscope, "cuModuleLoadDataEx") == 1
 
 

@@ -93,8 +93,22 @@ TEST(Search, CostsAFractionOfAnExhaustiveSearch) {
   for (const Timing& timing : everything.timings) EXPECT_EQ(timing.runs, 10U);
 }
 
-TEST(Search, DropsAClearLoserAfterOneRunAndInterleavesTheFinalists) {
-  SyntheticGpu gpu({30, 10, 20, 10.02});
+TEST(Search, OneDisturbedRunDoesNotDropTheBest) {
+  SyntheticGpu gpu({2, 3, 1, 4});
+  gpu.slowness = [&](double) { return gpu.requests.back().configuration == 2 && gpu.runs_of(2) == 1 ? 30 : 1; };
+  EXPECT_EQ(gpu.searched().best, 2U);
+}
+
+TEST(Search, LooksAgainAtTheNearestLosersOnlyWhileThatIsCheap) {
+  SyntheticGpu gpu({10, 60, 40, 50});
+  gpu.searched();
+  EXPECT_EQ(gpu.runs_of(2), 2);
+  EXPECT_EQ(gpu.runs_of(3), 2);
+  EXPECT_EQ(gpu.runs_of(1), 1);
+}
+
+TEST(Search, DropsASlowLoserAfterOneRunAndInterleavesTheFinalists) {
+  SyntheticGpu gpu({300, 100, 200, 100.2});
   const SearchResult result = gpu.searched();
   EXPECT_EQ(result.ranking(), (std::vector<std::size_t>{1, 3, 2, 0}));
   EXPECT_EQ(gpu.runs_of(2), 1);
