@@ -10,7 +10,8 @@ import sys
 import time
 
 torch = importlib.import_module("torch")
-WIDTH_BATCH_AND_LENGTH = {"large": (1024, 32, 512), "small": (128, 4, 64)}
+# The large step must keep the GPU busy for longer than a slow, traced host takes to launch it.
+WIDTH_BATCH_AND_LENGTH = {"large": (1024, 64, 512), "small": (128, 4, 64)}
 
 
 def main() -> None:
