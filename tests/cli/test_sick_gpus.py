@@ -97,6 +97,17 @@ def test_a_plausible_power_costs_no_further_call(gpuscope):
     ]
 
 
+@pytest.mark.parametrize(
+    ("fan", "percent", "calls"), [("fan 40", 40, 3), ("fan n/a", None, 1), ("fan n/a\nrecovery_action 1", None, 3)]
+)
+def test_a_healthy_card_without_a_fan_is_not_asked_for_it_at_every_sample(gpuscope, fan, percent, calls):
+    log = gpuscope.folder / "nvml.log"
+    gpuscope.machine(f"log {log}\ngpu\n{fan}")
+    lines = gpuscope.run("record", "-o", "-", "--interval", "10ms", "--count", "3").stdout.splitlines()
+    assert [json.loads(line)["gpus"][0]["fan_percent"] for line in lines] == [percent] * 3
+    assert log.read_text().split().count("nvmlDeviceGetFanSpeed") == calls
+
+
 def test_other_figures_that_cannot_be_true(gpuscope):
     junk = "sm_clock 65535\nmax_core_clock 4000000\nfan_rpm 65535\npcie_width 0\npower_limit 0"
     gpuscope.machine(f"gpu\n{junk}\nprocess pid=5 memory={1 << 60}")

@@ -60,7 +60,6 @@ void read_thermals(Query& query, Gpu& gpu) {
     // Boards without the sensor succeed with 0.
     gpu.memory_temperature_celsius = celsius && *celsius == 0 ? Reason::not_supported : celsius;
   }
-  if (query.wants(Metric::fan_percent)) gpu.fan_percent = within(query.number(query.api.nvmlDeviceGetFanSpeed), 0, 255);
   if (query.wants(Metric::fan_rpm)) {
     FanSpeed speed;
     const Status status = query.api.nvmlDeviceGetFanSpeedRPM(query.handle, &speed);

@@ -20,7 +20,7 @@ struct MemoryFigures {
 
 MemoryFigures read_memory(Query& query);
 Reading<double> chip_temperature(Query& query);
-/// All but power.
+/// All but power and `fan_percent`.
 void read_gauges(Query& query, Gpu& gpu);
 void read_error_counts(Query& query, Gpu& gpu);
 

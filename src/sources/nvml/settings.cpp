@@ -69,11 +69,12 @@ void Settings::read(Query& query, Gpu& gpu) {
                                                Metric::nvlinks,
                                                Metric::active_nvlinks};
   const bool needs_mig_mode = query.wants_any({Metric::mig_enabled, Metric::instances, Metric::processes});
-  if (!needs_mig_mode && !query.wants_any(all_settings)) return;
+  if (!needs_mig_mode && !query.wants(Metric::fan_percent) && !query.wants_any(all_settings)) return;
   if (const auto now = std::chrono::steady_clock::now(); now >= kept_until_) {
     kept_ = {};
     kept_until_ = now + std::chrono::seconds(10);
   }
+  if (query.wants(Metric::fan_percent)) read_fan(query, gpu);
   if (needs_mig_mode && !is_settled(kept_.mig_enabled)) {
     kept_.mig_enabled = converted<bool>(query.one_of_two(query.api.nvmlDeviceGetMigMode));
   }
@@ -88,6 +89,14 @@ void Settings::read(Query& query, Gpu& gpu) {
         if (kept.requested()) reading = kept;
       },
       gpu, kept_);
+}
+
+// The driver takes longer to say that there is no fan than to read all the other gauges.
+void Settings::read_fan(Query& query, Gpu& gpu) {
+  gpu.fan_percent =
+      kept_.fan_percent.requested() ? kept_.fan_percent : within(query.number(query.api.nvmlDeviceGetFanSpeed), 0, 255);
+  // A GPU that needs a reset may deny a fan that it has.
+  if (gpu.fan_percent.reason() == Reason::not_supported && !query.needs_reset()) kept_.fan_percent = gpu.fan_percent;
 }
 
 void Settings::read_limits(Query& query) {

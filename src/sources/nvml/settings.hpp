@@ -7,7 +7,7 @@
 namespace gpuscope::nvml {
 
 /// Settings, the record of wear and the NVLinks' states are slow to read and rarely change, so an answer is kept
-/// for a few seconds.
+/// for a few seconds. So is the answer that a card has no fan.
 class Settings {
  public:
   void read(Query& query, Gpu& gpu);
@@ -15,6 +15,7 @@ class Settings {
   const Reading<bool>& mig_enabled() const { return kept_.mig_enabled; }
 
  private:
+  void read_fan(Query& query, Gpu& gpu);
   void read_limits(Query& query);
   void read_modes(Query& query);
   void read_versions(Query& query);
