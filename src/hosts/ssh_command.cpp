@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "platform/environment.hpp"
 #include "support/format.hpp"
 #include "support/strings.hpp"
 
@@ -56,16 +57,25 @@ std::string jump_command(const HostsOptions& options, std::string_view jumps) {
   return command + format_text(" -W \"[%h]:%p\" -- \"{}\"", last);
 }
 
+/// Windows would look in the current folder first, which may hold anyone's files.
+std::string windows_ssh() {
+  if (auto path = platform::find_program(platform::search_path("PATH"), "ssh")) return *std::move(path);
+  throw platform::StartError(platform::StartError::Cause::not_found, "ssh", "not found on PATH");
+}
+
 platform::ChildOptions piped_ssh(std::vector<std::string> command, platform::ChildStream input) {
-  return {
-      .command = std::move(command),
-      // The ssh of a further jump host or a ProxyCommand lacks BatchMode. With these it asks a program that says no.
-      .environment = {{"SSH_ASKPASS_REQUIRE", "force"}, {"SSH_ASKPASS", "false"}},
-      .input = input,
-      .output = platform::ChildStream::pipe,
-      .error = platform::ChildStream::pipe,
-      .own_group = true,
-      .dies_with_parent = true};
+  if (platform::is_windows()) command.front() = windows_ssh();
+  return {.command = std::move(command),
+          // The ssh of a further jump host or a ProxyCommand lacks BatchMode. With these it asks a program that says
+          // no. The last keeps Windows from looking for either in the current folder.
+          .environment = {{"SSH_ASKPASS_REQUIRE", "force"},
+                          {"SSH_ASKPASS", "false"},
+                          {"NoDefaultCurrentDirectoryInExePath", "1"}},
+          .input = input,
+          .output = platform::ChildStream::pipe,
+          .error = platform::ChildStream::pipe,
+          .own_group = true,
+          .dies_with_parent = true};
 }
 
 }  // namespace

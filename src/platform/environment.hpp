@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "platform/files.hpp"
 #include "support/strings.hpp"
 
 namespace gpuscope::platform {
@@ -22,6 +23,15 @@ inline std::vector<std::string> search_path(const char* variable) {
     if (!folder.empty()) folders.emplace_back(folder);
   }
   return folders;
+}
+
+/// The program's path in the first of these folders that has it.
+inline std::optional<std::string> find_program(const std::vector<std::string>& folders, std::string_view name) {
+  for (const std::string& folder : folders) {
+    std::string path = folder + '/' + std::string(name) + (is_windows() ? ".exe" : "");
+    if (regular_file_size(path)) return path;
+  }
+  return std::nullopt;
 }
 
 }  // namespace gpuscope::platform

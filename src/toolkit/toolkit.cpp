@@ -132,11 +132,7 @@ std::vector<std::string> toolkit_roots() {
 std::optional<std::string> find_toolkit_program(std::string_view name) {
   Folders folders = platform::search_path("PATH");
   for (const std::string& root : toolkit_roots()) folders.push_back(root + "/bin");
-  for (const std::string& folder : folders) {
-    std::string path = folder + '/' + std::string(name) + (platform::is_windows() ? ".exe" : "");
-    if (platform::regular_file_size(path)) return path;
-  }
-  return std::nullopt;
+  return platform::find_program(folders, name);
 }
 
 std::optional<std::string> package_folder_of(const std::string& path) {

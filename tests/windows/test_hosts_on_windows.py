@@ -37,10 +37,13 @@ def test_a_server_and_a_closed_port(gpuscope):
     assert cause(refused)[0] == "no_connection"
 
 
-def test_ssh_gets_its_words_and_ends_with_us(gpuscope):
+def test_ssh_comes_from_the_path_gets_its_words_and_ends_with_us(gpuscope):
     compiler = ["x86_64-w64-mingw32-gcc", "-x", "c", "-o", gpuscope.folder / "ssh.exe", "-"]
     subprocess.run(compiler, input=SSH, text=True, check=True)
     alias = gpuscope.folder.parent.name
+    (host,) = gpuscope.json("--hosts", alias, *PATIENT, status=3)["hosts"]
+    assert cause(host)[0] == "no_ssh"
+    gpuscope.env["WINEPATH"] = f"Z:{gpuscope.folder}"
     (host,) = gpuscope.json("--hosts", alias, *PATIENT)["hosts"]
     assert host["host"].startswith(f"{alias} exec sh -s -- 1.000 '' processes,")
     wait_until(lambda: not processes_with("cmdline", f"--\0{alias}\0"), "ssh to end")
