@@ -281,6 +281,17 @@ def test_a_forward_compatibility_library(gpuscope, version, name, words):
     assert words in text
 
 
+def test_a_linked_compatibility_library_covers_a_newer_toolkit(gpuscope):
+    install_libraries(gpuscope, {"libcuda": "590.48.01"}, "cuda/compat")
+    install_libraries(gpuscope, {"libnvidia-ml": "580.178.04"})
+    (gpuscope.folder / "lib/libcuda.so.1").symlink_to("../cuda/compat/libcuda.so.590.48.01")
+    install_toolkit(gpuscope, 13000)
+    gpuscope.machine("cuda 12040\ngpu")
+    statuses, text = findings(gpuscope)
+    assert (faults(statuses), statuses["toolkit_driver"]) == (set(), "note")
+    assert "forward-compatibility library stands in" in text
+
+
 def test_an_empty_cuda_library_or_a_link_to_the_stub(gpuscope):
     library = gpuscope.write("lib/libcuda.so.1", "")
     gpuscope.env["LD_LIBRARY_PATH"] = os.pathsep.join([str(library.parent), str(BUILD / "stand-ins")])
