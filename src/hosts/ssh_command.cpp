@@ -66,8 +66,8 @@ std::string windows_ssh() {
 platform::ChildOptions piped_ssh(std::vector<std::string> command, platform::ChildStream input) {
   if (platform::is_windows()) command.front() = windows_ssh();
   return {.command = std::move(command),
-          // The ssh of a further jump host or a ProxyCommand lacks BatchMode. With these it asks a program that says
-          // no. The last keeps Windows from looking for either in the current folder.
+          // The ssh of a further jump host or a ProxyCommand lacks BatchMode. With the first two it asks a program
+          // that says no. The third keeps Windows from looking for such programs in the current folder.
           .environment = {{"SSH_ASKPASS_REQUIRE", "force"},
                           {"SSH_ASKPASS", "false"},
                           {"NoDefaultCurrentDirectoryInExePath", "1"}},
