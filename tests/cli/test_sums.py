@@ -259,7 +259,8 @@ def assert_energy_is_of_the_command(summary):
 def test_energy_leaves_out_the_first_wait_for_another_gpu(gpuscope, fault):
     gpuscope.machine(f"gpu\n {fault}" + HEALTHY)
     options = "--timeout", "2.5s", "--interval", "1h", "-o", "-"
-    assert_energy_is_of_the_command(json.loads(gpuscope.run("run", "--json", *options, "--", "true").stdout))
+    # The first reading is corrected for the wait. A command briefer than the error of that has unknown energy.
+    assert_energy_is_of_the_command(json.loads(gpuscope.run("run", "--json", *options, "--", "sleep", "0.3").stdout))
 
 
 def test_energy_leaves_out_a_wait_for_another_gpu_after_the_command(gpuscope):
